@@ -117,9 +117,14 @@ double Bench::seconds() const {
 bool Bench::is_above_peak(double bytes_per_second) const {
   if (!uses_gpu_ || !is_cold()) return false;
   double peak = 0;
-  for (const int used : devices_used())
+  double l2_bytes = 0;
+  for (const int used : devices_used()) {
     peak += static_cast<double>(machine().gpus.at(used).peak_bytes_per_second());
-  return peak > 0 && bytes_per_second > peak;
+    l2_bytes += static_cast<double>(machine().gpus.at(used).l2_bytes);
+  }
+  // A kernel ends before its last writes have left L2. Few kernels write more than they read.
+  const double left_in_l2 = std::min(l2_bytes / (seconds() * repeats_), bytes_per_second / 2);
+  return peak > 0 && bytes_per_second - left_in_l2 > peak;
 }
 
 Measurement Bench::measurement() const {

@@ -125,6 +125,21 @@ TEST(EveryTimer, StartsOnceAnAsynchronousPrepareHasEnded) {
   }
 }
 
+// The fake's memory moves 1,024 bytes in 100 ps, and its L2 holds 4,096.
+TEST(Marks, WritesThatStayInL2ExplainUpToHalfOfARate) {
+  const auto is_marked = [](std::size_t bytes, double seconds) {
+    const auto body = [=](Bench& bench) {
+      bench.moves(bytes);
+      bench.measure([=](cudaStream_t stream) { kernel(stream, seconds); });
+    };
+    return result_of(Timer::device, body).label() != "timer=device";
+  };
+  EXPECT_FALSE(is_marked(10'240 + 4000, 1e-9));
+  EXPECT_TRUE(is_marked(10'240 + 4200, 1e-9));
+  EXPECT_FALSE(is_marked(2000, 100e-12));
+  EXPECT_TRUE(is_marked(2100, 100e-12));
+}
+
 TEST(Marks, AColdRateAboveTheMemorysPeakAndACoreThatIsShared) {
   const auto moving = [](std::size_t bytes, bool is_warm) {
     return result_of(Timer::device,
