@@ -20,8 +20,10 @@ std::string attach_cupti() {
   const CUptiResult result = CUPTI(cuptiSubscribe)(&subscriber, on_driver_call, nullptr);
   if (result == CUPTI_SUCCESS) return "";
   subscriber = nullptr;
-  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-    return "a profiler or a debugger is using it; run without that";
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    return "a profiler or a debugger holds it, as torch.profiler does even after it has stopped; "
+           "time in a process without that";
+  }
   return "it answered " + cupti_error_name(result) + "; it may not support this GPU or driver";
 }
 

@@ -7,9 +7,11 @@ _CAUTIONS = frozenset({"busy_host"})
 _MEANINGS = {
     "busy_host": "the CPU core was shared throughout, so host times read high",
     "above_peak": "the cold-cache rate is higher than the GPU's memory can deliver, "
-    "so the byte count is too high or the data came from a cache",
-    "ungated": "the work could not be queued before the timer started, as under a profiler, "
-    "so the time includes the launch",
+    "so the byte count is too high or the data stayed in a cache",
+    "shared": "another process was using the GPU",
+    "unchecked_streams": "CUPTI was unavailable, so work on other streams would go unnoticed",
+    "ungated": "the work could not be queued before the timer started, as when it waits for the "
+    "GPU or runs under a profiler, so the time includes the launch",
 }
 
 
