@@ -1,7 +1,7 @@
 """Adds torch.sum and torch.compile to the `row_sum/width` cases of a result file.
 
 Run it with a Python that has PyTorch, on the GPU that made the file. It times every shape that
-the file has for `impl:tuned`, with the binary's device timer.
+the file has for `impl:tuned`, with the same timer.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from cudacost.formats.reader import read_run
 from cudacost.formats.writer import run_to_json
 from cudacost.model.errors import CudacostError
 from cudacost.model.records import RATE, TIME, Case, Context, Repetition, Run, Status
+from cudacost.running.python.timing import Timer
 
 TYPES = {"f32": torch.float32, "f64": torch.float64, "f16": torch.float16, "bf16": torch.bfloat16}
 
@@ -35,7 +36,8 @@ def _measure(row_sum: RowSum, matrix: torch.Tensor, ours: Case) -> Repetition:
         latest.append(row_sum(matrix))
         return latest[-1]
 
-    timing = cudacost.time(work, timer="device", prepare=latest.clear)
+    timer: Timer = "kernel" if ours.tags.get("timer") == "kernel" else "device"
+    timing = cudacost.time(work, timer=timer, prepare=latest.clear)
     (sums,) = latest
     running = matrix.flatten().cumsum(0, dtype=torch.int32).view_as(matrix)[:, -1]
     if not torch.equal(sums, running.diff(prepend=running.new_zeros(1)).to(sums.dtype)):
@@ -49,7 +51,7 @@ def _measure(row_sum: RowSum, matrix: torch.Tensor, ours: Case) -> Repetition:
         Status.OK,
         metrics | {"samples": float(len(timing.samples)), "verified": 1.0},
         cpu_time_s=seconds,
-        label=f"timer=device torch={torch.__version__}{marks}",
+        label=f"timer={timer} torch={torch.__version__}{marks}",
     )
 
 

@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import shutil
 import subprocess
 import sys
 import time
@@ -17,6 +18,7 @@ from cudacost import CudacostError
 from cudacost.running.python import library
 
 ON_GPU = ["kernel", "device"]
+SCRIPTS = Path(cudacost.__file__).parents[1]
 
 
 @pytest.fixture(autouse=True)
@@ -204,8 +206,7 @@ def test_a_wrong_call_is_named(work, options, message):
         cudacost.time(work, **options)
 
 
-def in_python(code):
-    folder = Path(cudacost.__file__).parents[1]
+def in_python(code, folder=SCRIPTS):
     return subprocess.run(
         [sys.executable, "-c", code], cwd=folder, capture_output=True, text=True, check=False
     )
@@ -221,3 +222,15 @@ def test_importing_loads_nothing_heavy():
     loaded = in_python("import sys, cudacost; print(*sys.modules)").stdout.split()
     assert "cudacost.running.python.timing" in loaded
     assert not {"numpy", "matplotlib", "torch"} & set(loaded)
+
+
+def test_a_checkout_with_no_build_uses_the_installed_library(fake_library, tmp_path, monkeypatch):
+    shutil.copytree(SCRIPTS / "cudacost", tmp_path / "checkout/scripts/cudacost")
+    for folder in ("bin", "lib/cudacost"):
+        (tmp_path / "prefix" / folder).mkdir(parents=True)
+    (tmp_path / "prefix/bin/cudacost-bench").touch(mode=0o755)
+    installed = tmp_path / "prefix/lib/cudacost" / fake_library.name
+    installed.symlink_to(fake_library)
+    monkeypatch.setenv("PATH", str(tmp_path / "prefix/bin"))
+    code = "from cudacost.running.python.library import library; print(library()._name)"
+    assert in_python(code, tmp_path / "checkout/scripts").stdout.strip() == str(installed)

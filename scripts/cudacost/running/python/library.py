@@ -3,11 +3,13 @@
 import ctypes
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_size_t, c_void_p
 from functools import cache
 from pathlib import Path
 
 from cudacost.model.errors import CudacostError
+from cudacost.running.binary import find_binary
 
 _NAME = "libcudacost-python.so"
 _DONE, _SKIPPED, _FAILED = range(3)
@@ -61,10 +63,12 @@ class Callback:
 
 @cache
 def library() -> ctypes.CDLL:
-    """Load the library that was built or installed with this very package."""
+    """Load the library that was built or installed with this package."""
     # A checkout, or a prefix that has the package under share/ or under lib/python3/site-packages/.
     above = Path(__file__).resolve().parents[3:7]
     folders = [above[1] / "build", *(prefix / "lib/cudacost" for prefix in above)]
+    with suppress(CudacostError):  # For the scripts of a checkout that was only installed.
+        folders.append(find_binary(None).resolve().parents[1] / "lib/cudacost")
     path = next((each / _NAME for each in folders if (each / _NAME).is_file()), None)
     if path is None:
         raise CudacostError(
