@@ -2,6 +2,7 @@
 #pragma once
 
 #include "span.cuh"
+#include "tile.cuh"
 
 namespace cudacost::row_sum_detail {
 
@@ -43,27 +44,6 @@ __device__ Sum sum_over_block(Sum sum) {
                         warp_threads);
 }
 
-// Returns the copy, which is placed so that its vectors are aligned as the original's are.
-template <bool evict_first, class T>
-__device__ const T* copy_to_shared(const Span<T>& span) {
-  extern __shared__ uint4 shared[];
-  uint4* const vectors = shared + 1;
-  T* const copy = reinterpret_cast<T*>(vectors) - span.head;
-  const bool has_edge = threadIdx.x < span.edges;
-  const T edge = has_edge ? span.elements[span.index_of_edge(threadIdx.x)] : T{};
-#pragma unroll 1
-  for (unsigned first = threadIdx.x; first < span.vectors; first += 2 * blockDim.x) {
-    const unsigned second = first + blockDim.x;
-    const uint4 one = span.template load<evict_first>(first);
-    const uint4 two = second < span.vectors ? span.template load<evict_first>(second) : uint4{};
-    vectors[first] = one;
-    if (second < span.vectors) vectors[second] = two;
-  }
-  if (has_edge) copy[span.index_of_edge(threadIdx.x)] = edge;
-  __syncthreads();
-  return copy;
-}
-
 // The launch bounds lift the compiler's cap on registers, under which it waits for each load
 // before it issues the next.
 template <class T>
@@ -88,31 +68,43 @@ __global__ void __launch_bounds__(1024, 1) sum_by_threads(Job<T> job) {
   }
 }
 
+template <class T>
+__global__ void sum_by_vectors(Job<T> job) {
+  const std::int64_t first_row = std::int64_t{blockIdx.x} * job.rows_per_block + threadIdx.x;
+  uint4 loaded[thread_vectors];
+#pragma unroll
+  for (int i = 0; i < thread_vectors; ++i) {
+    const std::int64_t row = min(first_row + std::int64_t{i} * blockDim.x, job.matrix.rows - 1);
+    loaded[i] = __ldcs(reinterpret_cast<const uint4*>(row_of(job.matrix, row)));
+  }
+#pragma unroll
+  for (int i = 0; i < thread_vectors; ++i) {
+    const std::int64_t row = first_row + std::int64_t{i} * blockDim.x;
+    if (row < job.matrix.rows) job.sums[row] = sum_of_vector<T>(loaded[i]);
+  }
+}
+
+// Here and in the next, the block's x dimension is the lanes of a row.
 template <class T, bool evict_first>
 __global__ void sum_by_tiles(Job<T> job) {
   const std::int64_t first_row = std::int64_t{blockIdx.x} * job.rows_per_block;
   const auto rows =
       static_cast<unsigned>(min(std::int64_t{job.rows_per_block}, job.matrix.rows - first_row));
-  const auto cols = static_cast<unsigned>(job.matrix.cols);
-  const T* const tile =
-      copy_to_shared<evict_first>(Span(row_of(job.matrix, first_row), rows * cols));
-
-  // Rows whose width has a power of two as a factor start in the same banks. Each lane takes the
-  // columns in another order, which spreads a warp's reads over all of them.
-  constexpr unsigned elements_over_all_banks = 128 / sizeof(T);
-  const unsigned scramble =
-      threadIdx.x % warp_threads * min(cols & -cols, elements_over_all_banks) / warp_threads;
-  for (unsigned row = threadIdx.x; row < rows; row += blockDim.x) {
-    SumOf<T> sum = 0;
-#pragma unroll 4
-    for (unsigned col = 0; col < cols; ++col) {
-      sum += static_cast<SumOf<T>>(tile[row * cols + (col ^ scramble)]);
-    }
-    job.sums[first_row + row] = sum;
+  const Tile<T> tile = fetch_tile<evict_first>(job.matrix, first_row, rows);
+  SumOf<T>* const sums = job.sums + first_row;
+  if (tile.cols < vector_elements<T>) {
+    sum_short_rows(tile, sums);
+    return;
+  }
+#pragma unroll 1
+  for (unsigned done = 0; done < rows; done += blockDim.y) {
+    const unsigned row = done + threadIdx.y;
+    const SumOf<T> share = row < rows ? sum_share(tile, row, threadIdx.x, blockDim.x) : 0;
+    const SumOf<T> sum = sum_over_lanes(share, blockDim.x);
+    if (row < rows && threadIdx.x == 0) sums[row] = sum;
   }
 }
 
-// The block's x dimension is the lanes of a row, and its y dimension the rows.
 template <class T, bool evict_first>
 __global__ void __launch_bounds__(1024, 1) sum_by_lanes(Job<T> job) {
   const std::int64_t row = std::int64_t{blockIdx.x} * blockDim.y + threadIdx.y;

@@ -11,6 +11,8 @@ auto typed_kernel_for(const Plan& plan) -> void (*)(Job<T>) {
   switch (plan.strategy) {
     case Strategy::threads:
       return sum_by_threads<T>;
+    case Strategy::vectors:
+      return sum_by_vectors<T>;
     case Strategy::tiles:
       return plan.evict_first ? sum_by_tiles<T, true> : sum_by_tiles<T, false>;
     case Strategy::lanes:
@@ -51,13 +53,9 @@ cudaError_t launch(Matrix<T> matrix, const Plan& plan, SumOf<T>* sums, void* wor
   const std::int64_t blocks =
       (matrix.rows + plan.rows_per_block - 1) / plan.rows_per_block * plan.parts;
   if (blocks > INT_MAX) return cudaErrorInvalidValue;
-  const int block_rows = plan.strategy == Strategy::lanes ? plan.rows_per_block : 1;
-  const cudaLaunchConfig_t config{dim3(blocks),
-                                  dim3(plan.threads / block_rows, block_rows),
-                                  shared_bytes_for(matrix, plan),
-                                  stream,
-                                  nullptr,
-                                  0};
+  const dim3 block = plan.lanes > 0 ? dim3(plan.lanes, plan.threads / plan.lanes) : plan.threads;
+  const cudaLaunchConfig_t config{dim3(blocks), block,   shared_bytes_for(matrix, plan),
+                                  stream,       nullptr, 0};
   const Job<T> job{matrix, plan.parts > 1 ? static_cast<Sum*>(workspace) : sums,
                    static_cast<unsigned>(plan.rows_per_block), static_cast<unsigned>(plan.parts),
                    static_cast<unsigned>(plan.cols_per_part)};

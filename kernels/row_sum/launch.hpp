@@ -18,7 +18,7 @@ std::size_t workspace_bytes_for(const Matrix<T>& matrix, const Plan& plan) {
 template <class T>
 std::size_t shared_bytes_for(const Matrix<T>& matrix, const Plan& plan) {
   if (plan.strategy != Strategy::tiles) return 0;
-  return plan.rows_per_block * matrix.cols * sizeof(T) + vector_bytes;
+  return plan.rows_per_block * matrix.cols * sizeof(T) + line_bytes + vector_bytes;
 }
 
 // The kernel of the first pass, for the occupancy queries.

@@ -6,16 +6,18 @@
 namespace cudacost::row_sum_detail {
 namespace {
 
-// Memory is fastest when each thread loads two to four vectors and then ends: the blocks that are
-// running then read one compact stretch of it. Most of the rules below follow from that.
+// Memory is fastest when each thread asks for two to four vectors and then ends: the blocks that
+// are running then read one compact stretch of it. Most of the rules below follow from that.
+constexpr int most_bytes_per_thread = 4 * vector_bytes;
+// Together, the resident threads ask for what the memory delivers in this time. With less it falls
+// idle, and with more their reads are scattered.
+constexpr double seconds_in_flight = 2.5e-6;
 constexpr int usual_threads = 256;
-constexpr int tile_bytes_per_thread = 2 * vector_bytes;
-constexpr int block_bytes_per_thread = 4 * vector_bytes;
-constexpr int line_bytes = 128;
-constexpr int widest_warp_row_bytes = warp_threads * block_bytes_per_thread;
+constexpr int fewest_threads = 2 * warp_threads;
+constexpr int most_tile_bytes = 32 << 10;
 // Up to here, one block reads a row in less time than a second pass would add.
 constexpr int widest_whole_row_bytes = 256 << 10;
-constexpr int least_part_bytes = usual_threads * block_bytes_per_thread;
+constexpr int least_part_bytes = usual_threads * most_bytes_per_thread;
 constexpr int most_parts = 4096;
 
 std::int64_t divide_up(std::int64_t count, std::int64_t by) { return (count + by - 1) / by; }
@@ -30,10 +32,14 @@ class Planner {
   Planner(const Shape& shape, const Device& device, int threads)
       : shape_(shape), device_(device), threads_(threads) {}
 
+  // Tiles read any width at full speed. But summing starts only when a whole tile has arrived, and
+  // only a large matrix hides that, so a small one uses them only where lanes would read in scraps.
   Plan choose() const {
+    if (shape_.packed && is_large() && is_too_short_for_a_block()) return by_tiles();
+    if (shape_.aligned && row_bytes() == vector_bytes) return by_vectors();
     if (shape_.cols <= thread_cols && (is_one_wave() || !shape_.packed)) return by_threads();
-    if (shape_.packed && suits_tiles()) return by_tiles();
-    return row_bytes() <= widest_warp_row_bytes ? by_lanes() : by_blocks();
+    if (shape_.packed && !shape_.aligned && row_bytes() < line_bytes) return by_tiles();
+    return is_too_short_for_a_block() ? by_lanes() : by_blocks();
   }
 
  private:
@@ -41,11 +47,26 @@ class Planner {
   int sum_bytes() const { return std::max(shape_.element_bytes, 4); }
   int threads_or(int usual) const { return threads_ != 0 ? threads_ : usual; }
 
+  int resident_threads() const {
+    return device_.multiprocessors * device_.threads_per_multiprocessor;
+  }
+
+  // 31 on an H100 and 44 on an H200.
+  int bytes_per_thread() const {
+    const double needed = device_.bytes_per_second * seconds_in_flight / resident_threads();
+    return static_cast<int>(std::clamp(needed, 24.0, 56.0));
+  }
+
+  // The GPU could not start such blocks as fast as they end.
+  bool is_too_short_for_a_block() const {
+    return row_bytes() <= std::int64_t{fewest_threads} * std::max(bytes_per_thread(), 32);
+  }
+
+  bool is_large() const { return shape_.rows * row_bytes() > std::int64_t{2} * device_.l2_bytes; }
+
   // The GPU reads it all at once, so latency decides, and the shortest code wins.
   bool is_one_wave() const {
-    const std::int64_t resident =
-        std::int64_t{device_.multiprocessors} * device_.threads_per_multiprocessor;
-    return shape_.rows * row_bytes() <= resident * tile_bytes_per_thread;
+    return shape_.rows * row_bytes() <= std::int64_t{resident_threads()} * 2 * vector_bytes;
   }
 
   // Larger sums go out to memory whatever the loads do, and evict-first loads are then slower.
@@ -53,17 +74,21 @@ class Planner {
     return shape_.rows * sum_bytes() <= std::int64_t{3} * device_.l2_bytes;
   }
 
-  // Tiles read any width at full speed. But one thread adds up a whole row, and only a large matrix
-  // hides that time, so a small one uses them only where lanes would read in scraps.
-  bool suits_tiles() const {
-    if (shape_.rows * row_bytes() > std::int64_t{2} * device_.l2_bytes)
-      return row_bytes() <= 2L * line_bytes;
-    return row_bytes() < (shape_.aligned ? 2 * vector_bytes : line_bytes);
-  }
-
+  // The largest block that keeps enough in flight, or else the one that comes closest.
   int threads_to_read(std::int64_t bytes) const {
-    const int most = device_.threads_per_multiprocessor % 1024 == 0 ? 1024 : 512;
-    return power_of_two_from(bytes / block_bytes_per_thread, 2 * warp_threads, most);
+    const int room = device_.threads_per_multiprocessor;
+    const auto in_flight = [&](int threads) {
+      const std::int64_t rounds = divide_up(bytes, std::int64_t{threads} * most_bytes_per_thread);
+      return std::min(room / threads * bytes / rounds, std::int64_t{room} * bytes_per_thread());
+    };
+    // With only two blocks, half of a multiprocessor waits for each one's slowest warp.
+    const int third = room / 3 / warp_threads * warp_threads;
+    int best =
+        bytes <= std::int64_t{third} * most_bytes_per_thread || room % 1024 != 0 ? third : 1024;
+    for (int threads = best; threads >= fewest_threads; threads -= warp_threads) {
+      if (in_flight(threads) > in_flight(best)) best = threads;
+    }
+    return best;
   }
 
   Plan by_threads() const {
@@ -71,24 +96,32 @@ class Planner {
     return {Strategy::threads, threads, threads * thread_rows, false};
   }
 
-  Plan by_tiles() const {
+  Plan by_vectors() const {
     const int threads = threads_or(usual_threads);
-    // With one column, a thread's share of the writing is as large again.
-    const int tile_bytes = threads * tile_bytes_per_thread / (shape_.cols == 1 ? 2 : 1);
-    const int rows = static_cast<int>(tile_bytes / row_bytes());
-    // Whole warps of rows keep reads and writes aligned, but not at the price of a half-empty tile.
-    const int step = power_of_two_from(rows / 8 + 1, 1, warp_threads);
-    return {Strategy::tiles, threads, rows / step * step, sums_fit_cache()};
+    return {Strategy::vectors, threads, threads * thread_vectors};
+  }
+
+  Plan by_tiles() const {
+    const int threads = threads_or(usual_threads / 2);
+    // A quarter more, since a block reads nothing while it sums.
+    const int traffic = std::min(threads * bytes_per_thread() * 5 / 4, most_tile_bytes);
+    const int fitting = std::max(static_cast<int>(traffic / (row_bytes() + sum_bytes())), 1);
+    // Whole warps of rows keep the writes aligned, but not at the price of a half-empty tile.
+    const int step = power_of_two_from(fitting / 8, 1, warp_threads);
+    const int rows = (fitting + step / 2) / step * step;
+    const auto lanes = std::bit_floor<unsigned>(std::clamp(threads / rows, 1, warp_threads));
+    return {Strategy::tiles, threads, rows, sums_fit_cache(), static_cast<int>(lanes)};
   }
 
   Plan by_lanes() const {
-    const int threads = threads_or(usual_threads);
-    const int most_bytes_per_lane = shape_.aligned ? 56 : 48;  // Edges cost a load of their own.
+    const int threads = threads_or(usual_threads / 2);
+    // Aligned rows of a power of two are faster with half of the most than with all of it.
+    const int most_bytes_per_lane = most_bytes_per_thread - (shape_.aligned ? 8 : 0);
     const int lanes =
         power_of_two_from(divide_up(row_bytes(), most_bytes_per_lane), 1, warp_threads);
     // A few lanes' loads share sectors with their next ones, which eviction would fetch twice.
     const bool reads_once = shape_.aligned || lanes * vector_bytes >= line_bytes;
-    return {Strategy::lanes, threads, threads / lanes, reads_once && sums_fit_cache()};
+    return {Strategy::lanes, threads, threads / lanes, reads_once && sums_fit_cache(), lanes};
   }
 
   Plan by_blocks() const {
@@ -103,7 +136,7 @@ class Planner {
             .threads = threads_or(threads_to_read(row_bytes() / parts)),
             .parts = parts,
             .cols_per_part = cols_per_part,
-            .second_pass_threads = threads_to_read(2 * parts * sum_bytes())};
+            .second_pass_threads = threads_to_read(parts * sum_bytes())};
   }
 
   Shape shape_;

@@ -8,9 +8,11 @@ namespace cudacost::row_sum_detail {
 
 constexpr int warp_threads = 32;
 constexpr int vector_bytes = 16;
-// The most that one thread takes with Strategy::threads.
+constexpr int line_bytes = 128;
+// The most that one thread takes at once of very short rows.
 constexpr int thread_rows = 4;
 constexpr int thread_cols = 4;
+constexpr int thread_vectors = 2;
 
 struct Shape {
   std::int64_t rows = 0;
@@ -24,11 +26,13 @@ struct Device {
   int multiprocessors = 0;
   int threads_per_multiprocessor = 0;
   int l2_bytes = 0;
+  double bytes_per_second = 0;
 };
 
 enum class Strategy {
   threads,  // A thread sums a few very short rows.
-  tiles,    // A block copies whole rows into shared memory, and a thread sums each.
+  vectors,  // A thread sums a few rows of one aligned vector each.
+  tiles,    // A block copies whole rows into shared memory, and sums them from there.
   lanes,    // Part of a warp, or all of one, sums a row.
   blocks,   // A block sums a row, or one part of it.
 };
@@ -39,6 +43,7 @@ struct Plan {
   int rows_per_block = 1;
   // The matrix leaves L2 first, so that writing the sums need not interrupt reading it.
   bool evict_first = true;
+  int lanes = 0;  // The threads of one row, in Strategy::tiles and Strategy::lanes.
   // With more than one part to a row, a second pass sums the parts' sums.
   std::int64_t parts = 1;
   std::int64_t cols_per_part = 0;

@@ -3,6 +3,9 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <map>
+#include <mutex>
+
 #include "launch.hpp"
 
 namespace cudacost {
@@ -30,16 +33,34 @@ bool has_valid_shape(const Matrix<T>& matrix) {
          matrix.rows <= most_bytes / (pitch != 0 ? pitch : 1);
 }
 
-cudaError_t describe_current(row_sum_detail::Device* device) {
-  int ordinal = 0;
-  cudaError_t error = cudaGetDevice(&ordinal);
-  const auto ask = [&](int* value, cudaDeviceAttr attribute) {
-    if (error == cudaSuccess) error = cudaDeviceGetAttribute(value, attribute, ordinal);
+cudaError_t describe(int ordinal, row_sum_detail::Device* device) {
+  cudaError_t error = cudaSuccess;
+  const auto ask = [&](cudaDeviceAttr attribute) {
+    int value = 0;
+    if (error == cudaSuccess) error = cudaDeviceGetAttribute(&value, attribute, ordinal);
+    return value;
   };
-  ask(&device->multiprocessors, cudaDevAttrMultiProcessorCount);
-  ask(&device->threads_per_multiprocessor, cudaDevAttrMaxThreadsPerMultiProcessor);
-  ask(&device->l2_bytes, cudaDevAttrL2CacheSize);
+  const double transfers_per_second = 2e3 * ask(cudaDevAttrMemoryClockRate);
+  *device = {.multiprocessors = ask(cudaDevAttrMultiProcessorCount),
+             .threads_per_multiprocessor = ask(cudaDevAttrMaxThreadsPerMultiProcessor),
+             .l2_bytes = ask(cudaDevAttrL2CacheSize),
+             .bytes_per_second = transfers_per_second * ask(cudaDevAttrGlobalMemoryBusWidth) / 8};
   return error;
+}
+
+// Asking for the memory's clock takes longer than most row sums, so each device is asked once.
+cudaError_t describe_current(row_sum_detail::Device* device) {
+  static std::mutex mutex;
+  static std::map<int, row_sum_detail::Device> described;
+  int ordinal = 0;
+  if (const cudaError_t error = cudaGetDevice(&ordinal)) return error;
+  const std::scoped_lock lock(mutex);
+  if (!described.contains(ordinal)) {
+    if (const cudaError_t error = describe(ordinal, device)) return error;
+    described[ordinal] = *device;
+  }
+  *device = described[ordinal];
+  return cudaSuccess;
 }
 
 }  // namespace

@@ -39,22 +39,28 @@ struct Span {
 };
 
 template <class T>
-__device__ SumOf<T> sum_of_vector(const uint4& vector) {
+__device__ SumOf<T> element_of(const uint4& vector, unsigned index) {
   T elements[vector_elements<T>];
   memcpy(elements, &vector, sizeof vector);
-  auto sum = static_cast<SumOf<T>>(elements[0]);
-#pragma unroll
-  for (unsigned i = 1; i < vector_elements<T>; ++i) sum += static_cast<SumOf<T>>(elements[i]);
-  return sum;
+  return static_cast<SumOf<T>>(elements[index]);
 }
 
 // A bf16 is the upper half of a float, so one instruction widens each.
 template <>
-__device__ inline float sum_of_vector<__nv_bfloat16>(const uint4& vector) {
-  const auto pair = [](unsigned word) {
-    return __uint_as_float(word << 16) + __uint_as_float(word & 0xffff0000);
+__device__ inline float element_of<__nv_bfloat16>(const uint4& vector, unsigned index) {
+  const unsigned pair = __float_as_uint(element_of<float>(vector, index / 2));
+  return __uint_as_float(index % 2 == 0 ? pair << 16 : pair & 0xffff0000);
+}
+
+template <class T>
+__device__ SumOf<T> sum_of_vector(const uint4& vector) {
+  const auto pair = [&](unsigned i) {
+    return element_of<T>(vector, i) + element_of<T>(vector, i + 1);
   };
-  return (pair(vector.x) + pair(vector.y)) + (pair(vector.z) + pair(vector.w));
+  SumOf<T> sum = pair(0);
+#pragma unroll
+  for (unsigned i = 2; i < vector_elements<T>; i += 2) sum += pair(i);
+  return sum;
 }
 
 // The share of the span's sum that falls to one of `lanes` threads.

@@ -29,6 +29,7 @@ std::map<cudaDeviceAttr, int> attributes_of(const Device& gpu) {
       {cudaDevAttrComputeMode,
        gpu.busy || gpu.exclusive ? cudaComputeModeExclusiveProcess : cudaComputeModeDefault},
       {cudaDevAttrConcurrentManagedAccess, gpu.concurrent_managed_access ? 1 : 0},
+      {cudaDevAttrGlobalMemoryBusWidth, properties.memoryBusWidth},
       {cudaDevAttrKernelExecTimeout, gpu.watchdog ? 1 : 0},
       {cudaDevAttrL2CacheSize, properties.l2CacheSize},
       {cudaDevAttrMaxThreadsPerMultiProcessor, properties.maxThreadsPerMultiProcessor},

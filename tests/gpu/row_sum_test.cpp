@@ -74,9 +74,9 @@ struct Sample {
   std::vector<T> elements;
 };
 
-// One for each way of summing.
-const std::vector<std::pair<int, int>> shapes{
-    {5000, 3}, {5000, 7}, {700, 100}, {40, 5001}, {3, 700'001}};
+// At least one for each way of summing.
+const std::vector<std::pair<int, int>> shapes{{5000, 3},  {5000, 4},  {5000, 7},   {5000, 8},
+                                              {700, 100}, {40, 5001}, {3, 700'001}};
 
 template <class T>
 class RowSumTyped : public NeedsGpu {};
@@ -90,14 +90,25 @@ TYPED_TEST(RowSumTyped, MatchesTheCpuOnEveryNarrowWidth) {
   }
 }
 
+TYPED_TEST(RowSumTyped, MatchesTheCpuOnAlignedRowsOfOneVector) {
+  constexpr int cols = 16 / sizeof(TypeParam);
+  for (const int rows : {1, 511, 512, 513, 5000}) {
+    for (const int padding : {0, 3 * cols}) {
+      Sample<TypeParam> sample(rows, cols, padding);
+      ASSERT_EQ(sample.sums_by_gpu(), sample.sums_by_cpu()) << rows << " rows";
+    }
+  }
+}
+
 // The rules depend on the GPU's size, so a tiny one stands in to reach those for large matrices.
 TYPED_TEST(RowSumTyped, MatchesTheCpuWithThePlansForLargeMatrices) {
   using namespace row_sum_detail;
-  for (int cols = 1; cols <= 230; ++cols) {
-    Sample<TypeParam> sample(40'000 / cols, cols, 0, cols % 7);
+  for (int cols = 1; cols <= 2000; cols += 1 + cols / 100) {
+    Sample<TypeParam> sample(40'000 / cols, cols, 0, cols % 71);
+    sample.at(1, 0) = sample.at(1, cols - 1) = TypeParam(std::numeric_limits<float>::infinity());
     const Shape shape{sample.rows, cols, sizeof(TypeParam), true, false};
-    const Plan plan =
-        choose_plan(shape, {1, 1024, cols % 2 == 0 ? 0 : 10'000}, cols % 3 == 0 ? 96 : 0);
+    const Device device{1, 1024, cols % 2 == 0 ? 0 : 10'000, cols % 5 * 6e9};
+    const Plan plan = choose_plan(shape, device, cols % 3 == 0 ? 96 : 0);
     const Buffer memory = uploaded(sample.elements);
     const Buffer sums = uploaded(std::vector<SumOf<TypeParam>>(sample.rows, not_a_number));
     const Matrix<TypeParam> matrix{memory.data<TypeParam>() + sample.offset, sample.rows, cols};

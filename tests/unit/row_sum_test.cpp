@@ -14,8 +14,9 @@ namespace {
 
 using namespace row_sum_detail;
 
-constexpr Device large_gpu{132, 2048, 50 << 20};
-constexpr Device small_gpu{14, 1024, 1 << 20};
+constexpr Device large_gpu{132, 2048, 50 << 20, 3.35e12};
+constexpr Device fast_gpu{132, 2048, 60 << 20, 4.8e12};
+constexpr Device small_gpu{14, 1024, 1 << 20, 1.3e11};
 
 Shape packed_floats(std::int64_t elements, std::int64_t cols) {
   return {elements / cols, cols, 4, true, cols % 4 == 0};
@@ -26,17 +27,30 @@ TEST(RowSumPlan, FollowsTheWidth) {
     return choose_plan(packed_floats(elements, cols), large_gpu).strategy;
   };
   EXPECT_EQ(strategy(1 << 16, 3), Strategy::threads);
+  EXPECT_EQ(strategy(1 << 16, 4), Strategy::vectors);
   EXPECT_EQ(strategy(1 << 28, 3), Strategy::tiles);
   EXPECT_EQ(strategy(1 << 28, 32), Strategy::tiles);
   EXPECT_EQ(strategy(1 << 20, 32), Strategy::lanes);
-  EXPECT_EQ(strategy(1 << 28, 300), Strategy::lanes);
+  EXPECT_EQ(strategy(1 << 28, 300), Strategy::tiles);
   EXPECT_EQ(strategy(1 << 28, 5000), Strategy::blocks);
 }
 
 TEST(RowSumPlan, FollowsTheDevice) {
   EXPECT_EQ(choose_plan(packed_floats(1 << 20, 32), small_gpu).strategy, Strategy::tiles);
   EXPECT_EQ(choose_plan(packed_floats(1 << 20, 1 << 15), large_gpu).threads, 1024);
+  EXPECT_EQ(choose_plan(packed_floats(1 << 20, 1 << 13), large_gpu).threads, 672);
   EXPECT_EQ(choose_plan(packed_floats(1 << 20, 1 << 15), {84, 1536, 6 << 20}).threads, 512);
+  EXPECT_EQ(choose_plan(packed_floats(1 << 28, 513), large_gpu).strategy, Strategy::blocks);
+  EXPECT_EQ(choose_plan(packed_floats(1 << 28, 513), fast_gpu).strategy, Strategy::tiles);
+}
+
+// An H200 falls under 95% of its ceiling with less than about 80 KiB on each multiprocessor.
+TEST(RowSumPlan, KeepsFastMemoryBusyAtEveryWidthThatABlockReadsAtOnce) {
+  for (std::int64_t cols = 750; cols <= 16'384; ++cols) {
+    const Plan plan = choose_plan(packed_floats(1 << 28, cols), fast_gpu);
+    const std::int64_t asked = std::min<std::int64_t>(4 * cols, 64L * plan.threads);
+    ASSERT_GE(2048 / plan.threads * asked, 80 << 10) << cols << " columns";
+  }
 }
 
 TEST(RowSumPlan, IsWithinWhatTheKernelsTake) {
@@ -44,25 +58,30 @@ TEST(RowSumPlan, IsWithinWhatTheKernelsTake) {
   const auto up_to = [&](double most) {
     return std::llround(std::pow(most, std::uniform_real_distribution<>()(random)));
   };
+  const std::array gpus{large_gpu, fast_gpu, small_gpu, Device{148, 2048, 126 << 20, 8e12}};
   for (int trial = 0; trial < 100'000; ++trial) {
     const int bytes = 2 << random() % 3;
     const std::int64_t cols = up_to(5e11);
     const Shape shape{up_to(5e11 / static_cast<double>(cols)), cols, bytes, random() % 2 == 0,
                       random() % 2 == 0};
     const int forced = static_cast<int>(random() % 33) * 32;
-    const Plan plan = choose_plan(shape, trial % 2 == 0 ? large_gpu : small_gpu, forced);
+    const Plan plan = choose_plan(shape, gpus.at(trial % gpus.size()), forced);
     SCOPED_TRACE(trial);
 
     ASSERT_TRUE(plan.threads >= 32 && plan.threads <= 1024 && plan.threads % 32 == 0);
     ASSERT_TRUE(forced == 0 || plan.threads == forced);
     if (plan.strategy == Strategy::threads) {
       ASSERT_LE(cols, thread_cols);
+    } else if (plan.strategy == Strategy::vectors) {
+      ASSERT_TRUE(shape.aligned && cols * bytes == 16);
     } else if (plan.strategy == Strategy::tiles) {
       ASSERT_TRUE(shape.packed);
-      ASSERT_LT(plan.rows_per_block * cols * bytes, 48 << 10);
+      ASSERT_GE(plan.rows_per_block, 1);
+      ASSERT_LT(plan.rows_per_block * cols * bytes, 47 << 10);
+      ASSERT_EQ(32 % plan.lanes, 0);
     } else if (plan.strategy == Strategy::lanes) {
-      ASSERT_EQ(plan.threads % plan.rows_per_block, 0);
-      ASSERT_EQ(32 % (plan.threads / plan.rows_per_block), 0);
+      ASSERT_EQ(plan.rows_per_block * plan.lanes, plan.threads);
+      ASSERT_EQ(32 % plan.lanes, 0);
     } else {
       ASSERT_GE(plan.parts * plan.cols_per_part, cols);
       ASSERT_LT((plan.parts - 1) * plan.cols_per_part, cols);

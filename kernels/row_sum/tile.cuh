@@ -1,0 +1,138 @@
+// Consecutive rows of a packed matrix, copied into shared memory and summed from there.
+#pragma once
+
+#include "span.cuh"
+
+namespace cudacost::row_sum_detail {
+
+__device__ inline unsigned thread_in_block() { return threadIdx.y * blockDim.x + threadIdx.x; }
+__device__ inline unsigned threads_in_block() { return blockDim.y * blockDim.x; }
+
+// sm_120 has the instruction too, but this form of it costs gigabytes of device memory there.
+#if __CUDA_ARCH__ >= 900 && __CUDA_ARCH__ < 1200
+
+// One bulk copy, which needs no registers. `cp.async` is as fast, but ptxas before 13.4 can
+// miscompile its cache hint.
+template <bool evict_first, class T>
+__device__ void copy_vectors(const Span<T>& span, uint4* copy) {
+  __shared__ std::uint64_t barrier;
+  if (thread_in_block() != 0 || span.vectors == 0) return;
+  std::uint64_t policy = 0;
+  if constexpr (evict_first) {
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+  } else {
+    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
+  }
+  const auto shared = [](void* to) { return static_cast<unsigned>(__cvta_generic_to_shared(to)); };
+  asm volatile(
+      "{ .reg .pred arrived;\n"
+      "mbarrier.init.shared::cta.b64 [%3], 1;\n"
+      "fence.proxy.async.shared::cta;\n"
+      "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;\n"
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+      " [%0], [%1], %2, [%3], %4;\n"
+      "wait: mbarrier.try_wait.parity.shared::cta.b64 arrived, [%3], 0;\n"
+      "@!arrived bra wait; }"
+      :
+      : "r"(shared(copy)), "l"(__cvta_generic_to_global(span.elements + span.head)),
+        "r"(span.vectors * vector_bytes), "r"(shared(&barrier)), "l"(policy)
+      : "memory");
+}
+
+#else
+
+template <bool evict_first, class T>
+__device__ void copy_vectors(const Span<T>& span, uint4* copy) {
+  const unsigned threads = threads_in_block();
+#pragma unroll 1
+  for (unsigned first = thread_in_block(); first < span.vectors; first += 2 * threads) {
+    const unsigned second = first + threads;
+    const uint4 one = span.template load<evict_first>(first);
+    const uint4 two = second < span.vectors ? span.template load<evict_first>(second) : uint4{};
+    copy[first] = one;
+    if (second < span.vectors) copy[second] = two;
+  }
+}
+
+#endif
+
+template <class T>
+struct Tile {
+  const T* line;   // In shared memory: the line in which the first row starts.
+  unsigned first;  // Where in that line.
+  unsigned rows;
+  unsigned cols;
+};
+
+// A copy is fastest from the start of a line to the end of a vector, so it takes some elements of
+// the neighbouring rows along, where there are any.
+template <bool evict_first, class T>
+__device__ Tile<T> fetch_tile(const Matrix<T>& matrix, std::int64_t first_row, unsigned rows) {
+  extern __shared__ __align__(line_bytes) uint4 shared[];
+  const auto cols = static_cast<unsigned>(matrix.cols);
+  const std::int64_t before = first_row * cols;
+  const T* const start = matrix.data + before;
+  const unsigned first = reinterpret_cast<std::uintptr_t>(start) % line_bytes / sizeof(T);
+  const unsigned to_vector_end = -(first + rows * cols) % vector_elements<T>;
+  const auto lead = static_cast<unsigned>(min(std::int64_t{first}, before));
+  const auto trail = static_cast<unsigned>(
+      min(std::int64_t{to_vector_end}, (matrix.rows - first_row - rows) * cols));
+
+  const Span span(start - lead, lead + rows * cols + trail);
+  T* const line = reinterpret_cast<T*>(shared);
+  T* const copy = line + (first - lead);
+  copy_vectors<evict_first>(span, reinterpret_cast<uint4*>(copy + span.head));
+  if (thread_in_block() < span.edges) {
+    const unsigned index = span.index_of_edge(thread_in_block());
+    copy[index] = span.elements[index];
+  }
+  __syncthreads();
+  return {line, first, rows, cols};
+}
+
+// For rows shorter than a vector: each thread sums a few, side by side.
+template <class T>
+__device__ void sum_short_rows(const Tile<T>& tile, SumOf<T>* sums) {
+  const unsigned threads = threads_in_block();
+#pragma unroll 1
+  for (unsigned row = thread_in_block(); row < tile.rows; row += thread_rows * threads) {
+    const T* starts[thread_rows];
+    SumOf<T> sum[thread_rows] = {};
+#pragma unroll
+    for (int i = 0; i < thread_rows; ++i)
+      starts[i] = tile.line + tile.first + min(row + i * threads, tile.rows - 1) * tile.cols;
+#pragma unroll 1
+    for (unsigned col = 0; col < tile.cols; ++col) {
+#pragma unroll
+      for (int i = 0; i < thread_rows; ++i) sum[i] += static_cast<SumOf<T>>(starts[i][col]);
+    }
+#pragma unroll
+    for (int i = 0; i < thread_rows; ++i) {
+      if (row + i * threads < tile.rows) sums[row + i * threads] = sum[i];
+    }
+  }
+}
+
+// The share of a row's sum that falls to one of `lanes` threads. It reads whole vectors, and skips
+// the elements of other rows.
+template <class T>
+__device__ SumOf<T> sum_share(const Tile<T>& tile, unsigned row, unsigned lane, unsigned lanes) {
+  constexpr unsigned step = vector_elements<T>;
+  const unsigned begin = tile.first + row * tile.cols;
+  const unsigned end = begin + tile.cols;
+  SumOf<T> sum = 0;
+#pragma unroll 1
+  for (unsigned at = (begin / step + lane) * step; at < end; at += lanes * step) {
+    const uint4 vector = *reinterpret_cast<const uint4*>(tile.line + at);
+    const unsigned in_row = (~0U << (max(begin, at) - at)) & ~(~0U << min(end - at, step));
+    SumOf<T> round = 0;
+#pragma unroll
+    for (unsigned i = 0; i < step; ++i) {
+      if ((in_row >> i & 1) != 0) round += element_of<T>(vector, i);
+    }
+    sum += round;
+  }
+  return sum;
+}
+
+}  // namespace cudacost::row_sum_detail
