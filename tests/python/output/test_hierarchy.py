@@ -35,7 +35,7 @@ def test_no_level_is_named_without_the_size_of_l2(l2_bytes):
 def test_the_bytes_in_flight_that_fill_the_bus():
     finding = found(hierarchy())["in_flight"]
     assert finding.number == "48 KiB"
-    assert finding.headline.endswith("32 KiB reaches 89%")
+    assert finding.headline.endswith("32 KiB reaches 88%")
     assert finding.details == ()
 
 
@@ -47,6 +47,7 @@ def test_a_curve_that_still_rises_or_never_does_says_no_more():
         ]
 
     assert "more may be faster" in found(flights(4e6, 2e6, 1e6))["in_flight"].details[0]
+    assert found(flights(4e6, 1.054e6, 1e6))["in_flight"].headline.endswith("8 KiB reaches 94%")
     assert "in_flight" not in found(flights(1.07e6, 1e6, 1e6))
 
 

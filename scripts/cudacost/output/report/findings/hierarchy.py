@@ -1,5 +1,6 @@
 """The levels of memory, and what it takes to keep the last one busy."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 from cudacost.analysis.levels import L1, L2, MEMORY, Level, levels_of
@@ -60,13 +61,14 @@ def in_flight(measured: Measured) -> Iterator[Finding]:
     if not (less and gap(cases[less[0]], cases[best], len(cases)).is_clear):
         return
     needed = format_exact_size(enough)
+    percent = math.floor(100 * shares[less[-1]])  # Rounded up, it could read as enough.
     is_last = enough == max(cases)
     yield Finding(
         "in_flight",
         Kind.FACT,
         needed,
         f"Reading memory at {_NEARLY_ALL:.0%} of the best rate measured takes {needed} in flight "
-        f"on each multiprocessor; {format_exact_size(less[-1])} reaches {shares[less[-1]]:.0%}",
+        f"on each multiprocessor; {format_exact_size(less[-1])} reaches {percent}%",
         "Size a kernel so that its resident threads have asked for that much before they use any.",
         ("No more than that was measured, and more may be faster.",) if is_last else (),
         evidence(*(cases[size] for size in sorted({less[-1], enough, best})), metric=RATE),
