@@ -21,6 +21,7 @@ constexpr int least_part_bytes = usual_threads * most_bytes_per_thread;
 constexpr int most_parts = 4096;
 
 std::int64_t divide_up(std::int64_t count, std::int64_t by) { return (count + by - 1) / by; }
+int divide_to_nearest(int count, int by) { return (count + by / 2) / by; }
 
 int power_of_two_from(std::int64_t count, int least, int most) {
   return static_cast<int>(
@@ -74,6 +75,14 @@ class Planner {
     return shape_.rows * sum_bytes() <= std::int64_t{3} * device_.l2_bytes;
   }
 
+  // With only two blocks, half of a multiprocessor waits for each one's slowest warp. So the
+  // largest are for rows that smaller ones could not ask for at once.
+  int most_threads_for(std::int64_t bytes) const {
+    const int room = device_.threads_per_multiprocessor;
+    const int third = room / 3 / warp_threads * warp_threads;
+    return bytes > std::int64_t{third} * most_bytes_per_thread && room % 1024 == 0 ? 1024 : third;
+  }
+
   // The largest block that keeps enough in flight, or else the one that comes closest.
   int threads_to_read(std::int64_t bytes) const {
     const int room = device_.threads_per_multiprocessor;
@@ -81,10 +90,7 @@ class Planner {
       const std::int64_t rounds = divide_up(bytes, std::int64_t{threads} * most_bytes_per_thread);
       return std::min(room / threads * bytes / rounds, std::int64_t{room} * bytes_per_thread());
     };
-    // With only two blocks, half of a multiprocessor waits for each one's slowest warp.
-    const int third = room / 3 / warp_threads * warp_threads;
-    int best =
-        bytes <= std::int64_t{third} * most_bytes_per_thread || room % 1024 != 0 ? third : 1024;
+    int best = most_threads_for(bytes);
     for (int threads = best; threads >= fewest_threads; threads -= warp_threads) {
       if (in_flight(threads) > in_flight(best)) best = threads;
     }
@@ -105,17 +111,17 @@ class Planner {
     const int threads = threads_or(usual_threads / 2);
     // A quarter more, since a block reads nothing while it sums.
     const int traffic = std::min(threads * bytes_per_thread() * 5 / 4, most_tile_bytes);
-    const int fitting = std::max(static_cast<int>(traffic / (row_bytes() + sum_bytes())), 1);
+    const int per_row = static_cast<int>(row_bytes()) + sum_bytes();
     // Whole warps of rows keep the writes aligned, but not at the price of a half-empty tile.
-    const int step = power_of_two_from(fitting / 8, 1, warp_threads);
-    const int rows = (fitting + step / 2) / step * step;
+    const int step = power_of_two_from(traffic / per_row / 8, 1, warp_threads);
+    const int rows = std::max(divide_to_nearest(traffic, step * per_row), 1) * step;
     const auto lanes = std::bit_floor<unsigned>(std::clamp(threads / rows, 1, warp_threads));
     return {Strategy::tiles, threads, rows, sums_fit_cache(), static_cast<int>(lanes)};
   }
 
   Plan by_lanes() const {
     const int threads = threads_or(usual_threads / 2);
-    // Aligned rows of a power of two are faster with half of the most than with all of it.
+    // Aligned rows of 64 or 128 bytes are faster with twice the lanes that they need.
     const int most_bytes_per_lane = most_bytes_per_thread - (shape_.aligned ? 8 : 0);
     const int lanes =
         power_of_two_from(divide_up(row_bytes(), most_bytes_per_lane), 1, warp_threads);
