@@ -92,7 +92,7 @@ __global__ void sum_by_tiles(Job<T> job) {
       static_cast<unsigned>(min(std::int64_t{job.rows_per_block}, job.matrix.rows - first_row));
   const Tile<T> tile = fetch_tile<evict_first>(job.matrix, first_row, rows);
   SumOf<T>* const sums = job.sums + first_row;
-  if (tile.cols < vector_elements<T>) {
+  if (has_short_rows(tile)) {
     sum_short_rows(tile, sums);
     return;
   }

@@ -9,7 +9,7 @@ namespace cudacost::row_sum_detail {
 constexpr int warp_threads = 32;
 constexpr int vector_bytes = 16;
 constexpr int line_bytes = 128;
-// The most that one thread takes at once of very short rows.
+// The most that one thread takes with Strategy::threads and Strategy::vectors.
 constexpr int thread_rows = 4;
 constexpr int thread_cols = 4;
 constexpr int thread_vectors = 2;

@@ -90,26 +90,28 @@ __device__ Tile<T> fetch_tile(const Matrix<T>& matrix, std::int64_t first_row, u
   return {line, first, rows, cols};
 }
 
-// For rows shorter than a vector: each thread sums a few, side by side.
+// Rows this short are mostly the ends of vectors, so single elements take fewer instructions.
+constexpr unsigned short_row_bytes = 3 * vector_bytes;
+
+// Rows of whole vectors start in the same banks, and have no such ends.
 template <class T>
+__device__ bool has_short_rows(const Tile<T>& tile) {
+  return tile.cols * sizeof(T) < short_row_bytes && tile.cols % vector_elements<T> != 0;
+}
+
+// A thread sums each row, with code that is unrolled for the width.
+template <class T, unsigned cols = 1>
 __device__ void sum_short_rows(const Tile<T>& tile, SumOf<T>* sums) {
-  const unsigned threads = threads_in_block();
+  if constexpr ((cols + 1) * sizeof(T) < short_row_bytes) {
+    if (tile.cols != cols) return sum_short_rows<T, cols + 1>(tile, sums);
+  }
 #pragma unroll 1
-  for (unsigned row = thread_in_block(); row < tile.rows; row += thread_rows * threads) {
-    const T* starts[thread_rows];
-    SumOf<T> sum[thread_rows] = {};
+  for (unsigned row = thread_in_block(); row < tile.rows; row += threads_in_block()) {
+    const T* const elements = tile.line + tile.first + row * cols;
+    auto sum = static_cast<SumOf<T>>(elements[0]);
 #pragma unroll
-    for (int i = 0; i < thread_rows; ++i)
-      starts[i] = tile.line + tile.first + min(row + i * threads, tile.rows - 1) * tile.cols;
-#pragma unroll 1
-    for (unsigned col = 0; col < tile.cols; ++col) {
-#pragma unroll
-      for (int i = 0; i < thread_rows; ++i) sum[i] += static_cast<SumOf<T>>(starts[i][col]);
-    }
-#pragma unroll
-    for (int i = 0; i < thread_rows; ++i) {
-      if (row + i * threads < tile.rows) sums[row + i * threads] = sum[i];
-    }
+    for (unsigned col = 1; col < cols; ++col) sum += static_cast<SumOf<T>>(elements[col]);
+    sums[row] = sum;
   }
 }
 
