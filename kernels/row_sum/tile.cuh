@@ -91,7 +91,7 @@ __device__ Tile<T> fetch_tile(const Matrix<T>& matrix, std::int64_t first_row, u
 }
 
 // Rows this short are mostly the ends of vectors, so single elements take fewer instructions.
-constexpr unsigned short_row_bytes = 3 * vector_bytes;
+constexpr unsigned short_row_bytes = 4 * vector_bytes;
 
 // Rows of whole vectors start in the same banks, and have no such ends.
 template <class T>
