@@ -1,24 +1,23 @@
 #include "google_benchmark.hpp"
 
-#include "declared.hpp"
 #include "usage_error.hpp"
 
 namespace cudacost {
 namespace {
 
-void run_repetition(benchmark::State& state, const Instance& instance, Executor& executor) {
+void run_repetition(benchmark::State& state, const Instance& instance, Executor& executor,
+                    Labels& labels) {
   const auto outcome = executor.execute(instance);
   // Exactly one pass even after an error: repetitions that differ in iterations abort 1.7.1.
   while (state.KeepRunning()) {
     if (const Problem* const problem = std::get_if<Problem>(&outcome)) {
-      const std::string cause = problem->cause.empty() ? "" : "cause=" + problem->cause + " ";
-      state.SetLabel(cause + declared_words(*instance.definition, nullptr));
+      state.SetLabel(labels.add(instance, *problem));
       state.SkipWithError(problem->message().c_str());
       continue;
     }
     const auto& measurement = std::get<Measurement>(outcome);
     state.SetIterationTime(measurement.seconds);
-    state.SetLabel(measurement.label + " " + declared_words(*instance.definition, &measurement));
+    state.SetLabel(labels.add(instance, measurement));
     state.counters.insert(measurement.counters.begin(), measurement.counters.end());
   }
 }
@@ -45,12 +44,12 @@ void initialise_google_benchmark(char* program, const Options& options) {
   if (argc > 1) throw UsageError("unknown argument '" + std::string(argv[1]) + "'; see --help");
 }
 
-void run_round(const std::vector<const Instance*>& instances, Executor& executor, Report& display,
-               Report* file) {
+void run_round(const std::vector<const Instance*>& instances, Executor& executor, Labels& labels,
+               Report& display, Report* file) {
   if (instances.empty()) return;
   for (const Instance* instance : instances) {
-    const auto repetition = [instance, &executor](benchmark::State& state) {
-      run_repetition(state, *instance, executor);
+    const auto repetition = [instance, &executor, &labels](benchmark::State& state) {
+      run_repetition(state, *instance, executor, labels);
     };
     benchmark::RegisterBenchmark(instance->name.c_str(), repetition)
         ->Iterations(1)

@@ -10,7 +10,7 @@ namespace cudacost {
 void initialise_google_benchmark(char* program, const Options& options);
 
 // `file` is null unless --benchmark_out was given.
-void run_round(const std::vector<const Instance*>& instances, Executor& executor, Report& display,
-               Report* file);
+void run_round(const std::vector<const Instance*>& instances, Executor& executor, Labels& labels,
+               Report& display, Report* file);
 
 }  // namespace cudacost

@@ -19,7 +19,9 @@ std::unique_ptr<benchmark::BenchmarkReporter> make_reporter(Format format,
 }  // namespace
 
 Report::Report(const Subject& subject, Format format, std::ostream& out, std::ostream& preamble)
-    : reporter_(make_reporter(format, subject)), problems_(&subject.problems) {
+    : reporter_(make_reporter(format, subject)),
+      problems_(&subject.problems),
+      labels_(&subject.labels) {
   reporter_->SetOutputStream(&out);
   reporter_->SetErrorStream(&preamble);
   for (const Instance& instance : subject.instances) {
@@ -40,6 +42,7 @@ bool Report::ReportContext(const Context& context) {
 
 std::optional<Row> Report::corrected(Row row) {
   const std::string name = row.run_name.function_name;
+  if (row.run_type == Row::RT_Aggregate) row.report_label = labels_->of_aggregates(name);
   // A case that fails late still gets aggregates, and they may be all that is reported of it.
   if (const auto problem = problems_->find(name);
       problem != problems_->end() && row.run_type == Row::RT_Aggregate) {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "executor.hpp"
+#include "labels.hpp"
 #include "rows.hpp"
 #include "run_context.hpp"
 
@@ -16,6 +16,7 @@ class Report : public benchmark::BenchmarkReporter {
     const std::vector<Instance>& instances;
     const RunContext& context;
     const Problems& problems;
+    const Labels& labels;
     bool has_aggregates;
   };
 
@@ -30,6 +31,7 @@ class Report : public benchmark::BenchmarkReporter {
 
   std::unique_ptr<BenchmarkReporter> reporter_;
   const Problems* problems_;
+  const Labels* labels_;
   std::map<std::string, std::int64_t> indices_;
   std::size_t name_width_ = 0;
   bool started_ = false;

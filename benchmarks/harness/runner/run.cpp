@@ -42,13 +42,15 @@ ExitStatus measure(const std::vector<Instance>& instances, const Suite& suite,
 
   Conditions conditions{.machine = machine, .device = options.device, .sampling = options.sampling};
   Executor executor(conditions);
-  const Report::Subject subject{instances, context, executor.problems(), options.repetitions > 1};
+  Labels labels;
+  const Report::Subject subject{instances, context, executor.problems(), labels,
+                                options.repetitions > 1};
   Report display(subject, options.format, std::cout, std::cerr);
   const auto saved =
       file ? std::make_unique<Report>(subject, options.out_format, file->stream(), file->stream())
            : nullptr;
   const auto round = [&](auto wanted) {
-    run_round(those(instances, wanted), executor, display, saved.get());
+    run_round(those(instances, wanted), executor, labels, display, saved.get());
   };
 
   const auto gpu_round = [&](Round wanted) {
