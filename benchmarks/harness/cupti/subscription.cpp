@@ -22,8 +22,7 @@ std::string attach_cupti() {
   subscriber = nullptr;
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
     return "a profiler or a debugger holds it; run without that. torch.profiler holds it even "
-           "after "
-           "it has stopped, unless Python starts with TEARDOWN_CUPTI=1";
+           "after it has stopped, unless Python starts with TEARDOWN_CUPTI=1";
   }
   return "it answered " + cupti_error_name(result) + "; it may not support this GPU or driver";
 }
