@@ -72,7 +72,7 @@ class Planner {
 
   // Larger sums go out to memory whatever the loads do, and evict-first loads are then slower.
   bool sums_fit_cache() const {
-    return shape_.rows * sum_bytes() <= std::int64_t{3} * device_.l2_bytes;
+    return shape_.rows * sum_bytes() <= std::int64_t{2} * device_.l2_bytes;
   }
 
   // With only two blocks, half of a multiprocessor waits for each one's slowest warp. So the
@@ -109,8 +109,9 @@ class Planner {
 
   Plan by_tiles() const {
     const int threads = threads_or(usual_threads / 2);
-    // A quarter more, since a block reads nothing while it sums.
-    const int traffic = std::min(threads * bytes_per_thread() * 5 / 4, most_tile_bytes);
+    // Somewhat more, since a block reads nothing while it sums, and small elements take longest.
+    const int eighths = shape_.element_bytes < 4 ? 11 : 10;
+    const int traffic = std::min(threads * bytes_per_thread() * eighths / 8, most_tile_bytes);
     const int per_row = static_cast<int>(row_bytes()) + sum_bytes();
     // Whole warps of rows keep the writes aligned, but not at the price of a half-empty tile.
     const int step = power_of_two_from(traffic / per_row / 8, 1, warp_threads);

@@ -90,13 +90,31 @@ __device__ Tile<T> fetch_tile(const Matrix<T>& matrix, std::int64_t first_row, u
   return {line, first, rows, cols};
 }
 
+template <class T>
+__device__ uint4 vector_at(const T* aligned) {
+  return *reinterpret_cast<const uint4*>(aligned);
+}
+
 // Rows this short are mostly the ends of vectors, so single elements take fewer instructions.
 constexpr unsigned short_row_bytes = 4 * vector_bytes;
 
-// Rows of whole vectors start in the same banks, and have no such ends.
+// Rows of whole vectors start in the same banks, so they must be read as vectors.
 template <class T>
 __device__ bool has_short_rows(const Tile<T>& tile) {
-  return tile.cols * sizeof(T) < short_row_bytes && tile.cols % vector_elements<T> != 0;
+  return tile.cols * sizeof(T) < short_row_bytes &&
+         (tile.cols % vector_elements<T> != 0 || tile.first % vector_elements<T> == 0);
+}
+
+template <unsigned cols, class T>
+__device__ SumOf<T> sum_of_short_row(const T* row) {
+  constexpr unsigned step = cols % vector_elements<T> == 0 ? vector_elements<T> : 1;
+  const auto piece_at = [&](unsigned col) {
+    return step == 1 ? static_cast<SumOf<T>>(row[col]) : sum_of_vector<T>(vector_at(row + col));
+  };
+  SumOf<T> sum = piece_at(0);
+#pragma unroll
+  for (unsigned col = step; col < cols; col += step) sum += piece_at(col);
+  return sum;
 }
 
 // A thread sums each row, with code that is unrolled for the width.
@@ -107,32 +125,32 @@ __device__ void sum_short_rows(const Tile<T>& tile, SumOf<T>* sums) {
   }
 #pragma unroll 1
   for (unsigned row = thread_in_block(); row < tile.rows; row += threads_in_block()) {
-    const T* const elements = tile.line + tile.first + row * cols;
-    auto sum = static_cast<SumOf<T>>(elements[0]);
-#pragma unroll
-    for (unsigned col = 1; col < cols; ++col) sum += static_cast<SumOf<T>>(elements[col]);
-    sums[row] = sum;
+    sums[row] = sum_of_short_row<cols>(tile.line + tile.first + row * cols);
   }
 }
 
-// The share of a row's sum that falls to one of `lanes` threads. It reads whole vectors, and skips
-// the elements of other rows.
+// The share of a row's sum that falls to one of `lanes` threads. The row touches two vectors or
+// more, and only the first and the last hold elements of other rows.
 template <class T>
 __device__ SumOf<T> sum_share(const Tile<T>& tile, unsigned row, unsigned lane, unsigned lanes) {
   constexpr unsigned step = vector_elements<T>;
   const unsigned begin = tile.first + row * tile.cols;
   const unsigned end = begin + tile.cols;
+  const unsigned first = begin / step * step;
+  const unsigned last = (end - 1) / step * step;
   SumOf<T> sum = 0;
 #pragma unroll 1
-  for (unsigned at = (begin / step + lane) * step; at < end; at += lanes * step) {
-    const uint4 vector = *reinterpret_cast<const uint4*>(tile.line + at);
-    const unsigned in_row = (~0U << (max(begin, at) - at)) & ~(~0U << min(end - at, step));
-    SumOf<T> round = 0;
+  for (unsigned edge = lane; edge < 2; edge += lanes) {
+    const uint4 vector = vector_at(tile.line + (edge == 0 ? first : last));
+    const unsigned in_row = edge == 0 ? ~0U << (begin - first) : ~(~0U << (end - last));
 #pragma unroll
     for (unsigned i = 0; i < step; ++i) {
-      if ((in_row >> i & 1) != 0) round += element_of<T>(vector, i);
+      if ((in_row >> i & 1) != 0) sum += element_of<T>(vector, i);
     }
-    sum += round;
+  }
+#pragma unroll 1
+  for (unsigned at = first + (lane + 1) * step; at < last; at += lanes * step) {
+    sum += sum_of_vector<T>(vector_at(tile.line + at));
   }
   return sum;
 }
