@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,7 @@ def test_a_view_speaks_english_and_its_data_keep_their_keys(cudacost):
 
 def test_every_plot_names_its_gpu_and_no_corner_is_blank():
     plots = api.figure(H100, H200, name="copy_bandwidth", labels=LABELS, style="ieee").axes
-    assert [title(each) for each in plots] == [
+    assert [re.sub(r" \(\d+ disturbed\)", "", title(each)) for each in plots] == [
         "(a) H100", "(b) H200", "(c) H100", "(d) H200", "(e) H100", "(f) H200",
     ]  # fmt: skip
     assert plots[5].get_position().x1 == pytest.approx(plots[3].get_position().x1)
@@ -52,6 +53,14 @@ def test_other_hosts_are_named_where_they_matter(cudacost, inputs, name, is_warn
     result = cudacost("plot", *inputs, "--out=o", f"--figure={name}", "--formats=svg")
     assert ("The hosts may differ" in Path(f"o/{name}.txt").read_text()) == is_warned
     assert ("The hosts may differ" in result.err) == is_warned
+
+
+def test_a_caption_names_each_commit_of_one_gpu_once(cudacost, result_file):
+    rows = [row(f"sort/n:{n}") for n in (1, 2)]
+    paths = [result_file(rows, f"{commit}.json", git_commit=commit) for commit in ("aaa1", "bbb2")]
+    cudacost("plot", *paths, "--out=o", "--formats=svg")
+    origin = Path("o/sort.txt").read_text().partition("Recorded on")[2]
+    assert (origin.count("aaa1"), origin.count("bbb2")) == (1, 1)
 
 
 @pytest.mark.parametrize("labels", [None, LABELS, {H100: "old", H200: "new"}])

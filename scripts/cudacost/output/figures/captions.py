@@ -56,7 +56,10 @@ def provenance_of(runs: Sequence[Run], words: Words) -> str:
         if not context.is_ours:
             date = printable(context.text("date"))
             where = label if date == UNKNOWN else f"{label}, dated {date}"
-        elif re.search(rf"(?<!\w){re.escape(as_plain(label))}(?!\w)", context.provenance):
+        elif all(
+            re.search(rf"(?<!\w){re.escape(part)}(?!\w)", context.provenance)
+            for part in as_plain(label).split(", ")
+        ):
             where = printable(context.provenance)
         else:
             where = f"{printable(context.provenance)} ({label})"
