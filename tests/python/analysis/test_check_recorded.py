@@ -7,9 +7,9 @@ from functools import cache
 import pytest
 from places import ROOT, SHARED
 
-QUICK = ROOT / "results/h100/quick.json"
+SLOWER = ROOT / "results/h100/slow_host.json"
 # The card that is up to 6% faster on some kernels, and on a faster host.
-FASTER = ROOT / "results/h100/fast_host.json"
+FASTER = ROOT / "results/h100/full.json"
 ADDRESS = "0000:00:06.0"
 KERNELS, LINK = "row_sum/|path:peer/", "copy/(up|down)load"
 EVERY_PROCESS = range(5)
@@ -32,7 +32,7 @@ def gpu(tmp_path):
     folder = tmp_path / "fleet"
     folder.mkdir()
 
-    def write(host, source=QUICK, cases="", times=1, processes=EVERY_PROCESS, mark="", **changes):
+    def write(host, source=SLOWER, cases="", times=1, processes=EVERY_PROCESS, mark="", **changes):
         context, rows = recorded(source)
         rows = [dict(row) for row in rows]
         for row in rows:
@@ -91,7 +91,7 @@ def test_clones_of_a_virtual_machine_are_told_apart_by_their_cards(gpu, check, c
     for index in range(8):
         gpu(host, cases="row_sum/width", times=3 if index == 5 else 1)
     result = check()
-    name = f"{host or recorded(QUICK)[0]['machine_id']} (card card5)"
+    name = f"{host or recorded(SLOWER)[0]['machine_id']} (card card5)"
     assert result.named == [("slow", name, ADDRESS)]
     assert "8 runs on 8 hosts measured 8 GPUs" in result.err
     assert f"trouble: {name} {ADDRESS} is slow" in cudacost("report", "fleet", "--out=a.html").err
@@ -171,7 +171,7 @@ def rank(locals_):
     [
         ({}, False),
         ({"source": ROOT / "results/h200/quick.json"}, False),
-        ({"source": ROOT / "results/h200/full.json"}, False),
+        ({"source": ROOT / "results/h200/slow_host.json"}, False),
         ({"cases": "row_sum/", "times": 2}, True),
         ({"cases": "path:peer/", "times": 2}, True),
         ({"cases": KERNELS, "times": 2, "gpu_mig": "on"}, False),
@@ -190,7 +190,7 @@ def test_check_and_report_agree_on_one_machine(gpu, check, cudacost, planted, is
 
 
 def test_a_healthy_virtual_hosts_link_is_a_warning(check):
-    result = check(ROOT / "results/h200/quick.json", "--strict")
+    result = check(ROOT / "results/h200/slow_host.json", "--strict")
     assert result.status == 0
     assert re.search("warning: .*host link: only 53% of the rating", result.err)
 
@@ -242,7 +242,7 @@ def test_the_binary_still_words_those_warnings_so():
     assert '"This is a dry run' in source
 
 
-@pytest.mark.parametrize("slower", [QUICK, SHARED / "runs/h100_other_card.json"])
+@pytest.mark.parametrize("slower", [SLOWER, SHARED / "runs/h100_other_card.json"])
 def test_a_healthy_fleet_of_mixed_cards(gpu, check, slower):
     if not slower.exists():
         pytest.skip("the other card's run is not here")

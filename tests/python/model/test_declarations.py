@@ -36,7 +36,8 @@ def recorded(name, *, factor=1, rename=False, declared=True, **context):
 
 
 def unnamed(text):
-    return re.sub(r"mine/(context|api|memory|copy|multi_gpu|row_sum|timer)_", r"\1/", text)
+    families = QUICK["context"]["cudacost_families"].replace(" ", "")
+    return re.sub(f"mine/({families})_", r"\1/", text)
 
 
 def compared(cudacost, *call):

@@ -46,6 +46,8 @@ def compiled(text, document_class):
         pytest.skip(f"needs pdflatex and {name}")
     Path("paper.tex").write_text(
         rf"\documentclass{document_class}\usepackage{{booktabs}}\let\resizebox\relax"
+        # Without Libertine, acmart would take a font that is far wider than its own or Times.
+        r"\IfFileExists{libertine.sty}{}{\renewcommand\rmdefault{ptm}}"
         # acmart has two columns only after its title.
         f"\\title{{T}}\\begin{{document}}\\maketitle Text.\n{text}\\end{{document}}"
     )

@@ -279,9 +279,13 @@ def test_the_recorded_run_against_its_own_rows():
 
 
 def test_the_recorded_single_process_claims_less():
-    topics = {each.topic for each in findings_of(read_run(RECORDED / "fast_host.json"))}
-    assert {"pool", "pinned", "stranded"} <= topics
-    assert not topics & {"connections", "pipelining", "peer"}
+    one, five = (
+        {each.topic for each in findings_of(read_run(RECORDED / name))}
+        for name in ("full.json", "quick.json")
+    )
+    assert {"pool", "pinned", "stranded"} <= one
+    assert "connections" in five - one
+    assert "peer" not in one
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ LEAST_SIGHTINGS = 3
 FLOORS = {
     # Healthy H100s differ by up to 6% on some kernels.
     Aspect.DEVICE: Floor(1.08, 1.1),
-    # Healthy hosts upload at 34 to 54 GB/s, a ratio of 1.6. Half the lanes, or a generation, is 2.
+    # Healthy hosts upload at 34 to 55 GB/s, a ratio of 1.6. Half the lanes, or a generation, is 2.
     Aspect.HOST_LINK: Floor(1.7, 1.8),
     # Two healthy GPUs behind one switch halve each other's rate.
     Aspect.BUSY_HOST_LINK: Floor(3, 3),
