@@ -115,7 +115,9 @@ class Planner {
     const int per_row = static_cast<int>(row_bytes()) + sum_bytes();
     // Whole warps of rows keep the writes aligned, but not at the price of a half-empty tile.
     const int step = power_of_two_from(traffic / per_row / 8, 1, warp_threads);
-    const int rows = std::max(divide_to_nearest(traffic, step * per_row), 1) * step;
+    int rows = std::max(divide_to_nearest(traffic, step * per_row), 1) * step;
+    // Rows of about a line start in the same banks, which costs a quarter with one lane to each.
+    if (row_bytes() > line_bytes - vector_bytes) rows = std::min(rows, threads / 2);
     const auto lanes = std::bit_floor<unsigned>(std::clamp(threads / rows, 1, warp_threads));
     return {Strategy::tiles, threads, rows, sums_fit_cache(), static_cast<int>(lanes)};
   }

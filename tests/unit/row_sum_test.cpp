@@ -35,6 +35,18 @@ TEST(RowSumPlan, FollowsTheWidth) {
   EXPECT_EQ(strategy(1 << 28, 5000), Strategy::blocks);
 }
 
+TEST(RowSumPlan, SharesEachRowOfAboutALineAmongLanesOnAnyMemory) {
+  for (int terabytes = 1; terabytes <= 12; ++terabytes) {
+    const Device device{148, 2048, 60 << 20, terabytes * 1e12};
+    for (const int element_bytes : {2, 4, 8}) {
+      for (int bytes = 120; bytes <= 136; bytes += element_bytes) {
+        const Shape shape{1 << 22, bytes / element_bytes, element_bytes, true, bytes % 16 == 0};
+        EXPECT_GE(choose_plan(shape, device).lanes, 2) << bytes << " B at " << terabytes << " TB/s";
+      }
+    }
+  }
+}
+
 TEST(RowSumPlan, FollowsTheDevice) {
   EXPECT_EQ(choose_plan(packed_floats(1 << 20, 32), small_gpu).strategy, Strategy::tiles);
   EXPECT_EQ(choose_plan(packed_floats(1 << 20, 1 << 15), large_gpu).threads, 1024);
