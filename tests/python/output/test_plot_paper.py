@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from pathlib import Path
 
 import pytest
@@ -34,8 +33,9 @@ def test_a_view_speaks_english_and_its_data_keep_their_keys(cudacost):
 
 
 def test_every_plot_names_its_gpu_and_no_corner_is_blank():
-    plots = api.figure(H100, H200, name="copy_bandwidth", labels=LABELS, style="ieee").axes
-    assert [re.sub(r" \(\d+ disturbed\)", "", title(each)) for each in plots] == [
+    undisturbed = {path.with_name("slow_host.json"): label for path, label in LABELS.items()}
+    plots = api.figure(*undisturbed, name="copy_bandwidth", labels=undisturbed, style="ieee").axes
+    assert [title(each) for each in plots] == [
         "(a) H100", "(b) H200", "(c) H100", "(d) H200", "(e) H100", "(f) H200",
     ]  # fmt: skip
     assert plots[5].get_position().x1 == pytest.approx(plots[3].get_position().x1)

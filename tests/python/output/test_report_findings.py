@@ -280,12 +280,12 @@ def test_the_recorded_run_against_its_own_rows():
 
 def test_the_recorded_single_process_claims_less():
     one, five = (
-        {each.topic for each in findings_of(read_run(RECORDED / name))}
+        {each.topic for each in findings_of(read_run(RECORDED.parent / "h200" / name))}
         for name in ("full.json", "quick.json")
     )
     assert {"pool", "pinned", "stranded"} <= one
-    assert "connections" in five - one
-    assert "peer" not in one
+    assert not one & {"connections", "pipelining", "peer"}
+    assert {"connections", "pipelining"} <= five
 
 
 @pytest.mark.parametrize(
