@@ -112,25 +112,44 @@ __global__ void __launch_bounds__(1024, 1) sum_by_lanes(Job<T> job) {
   if (row < job.matrix.rows) {
     const Span span(row_of(job.matrix, row), static_cast<unsigned>(job.matrix.cols));
     sum = sum_share<evict_first>(span, threadIdx.x, blockDim.x);
+    sum += sum_further_edges(span, threadIdx.x, blockDim.x);
   }
   sum = sum_over_lanes(sum, blockDim.x);
   if (row < job.matrix.rows && threadIdx.x == 0) job.sums[row] = sum;
 }
 
-// No launch bounds: here it pays to keep registers for two of the largest blocks.
+// Its kernels have no launch bounds: it pays to keep registers for two of the largest blocks.
+template <class T>
+__device__ void write_sum_of_block(const T* first, std::int64_t count, SumOf<T>* sums) {
+  static_assert(2 * vector_elements<T> <= warp_threads, "a block has a thread for every edge");
+  const Span span(first, static_cast<unsigned>(count));
+  const SumOf<T> sum = sum_over_block(sum_share<true>(span, threadIdx.x, blockDim.x));
+  if (threadIdx.x == 0) sums[blockIdx.x] = sum;
+}
+
+// Kept separate from `sum_by_parts`, whose division would delay the first load.
 template <class T>
 __global__ void sum_by_blocks(Job<T> job) {
+  write_sum_of_block(row_of(job.matrix, blockIdx.x), job.matrix.cols, job.sums);
+}
+
+template <class T>
+__global__ void sum_by_parts(Job<T> job) {
 #if __CUDA_ARCH__ >= 900
-  // A second pass may be launched while the first still runs, and waits here for its sums.
-  cudaGridDependencySynchronize();
-  if (job.parts > 1) cudaTriggerProgrammaticLaunchCompletion();
+  cudaTriggerProgrammaticLaunchCompletion();
 #endif
   const std::int64_t first_col = std::int64_t{blockIdx.x % job.parts} * job.cols_per_part;
-  const auto cols =
-      static_cast<unsigned>(min(std::int64_t{job.cols_per_part}, job.matrix.cols - first_col));
-  const Span span(row_of(job.matrix, blockIdx.x / job.parts) + first_col, cols);
-  const SumOf<T> sum = sum_over_block(sum_share<true>(span, threadIdx.x, blockDim.x));
-  if (threadIdx.x == 0) job.sums[blockIdx.x] = sum;
+  const std::int64_t cols = min(std::int64_t{job.cols_per_part}, job.matrix.cols - first_col);
+  write_sum_of_block(row_of(job.matrix, blockIdx.x / job.parts) + first_col, cols, job.sums);
+}
+
+// The second pass. It may be launched while `sum_by_parts` still runs, and then waits for its sums.
+template <class Sum>
+__global__ void add_parts(Matrix<Sum> parts, Sum* sums) {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
+  write_sum_of_block(row_of(parts, blockIdx.x), parts.cols, sums);
 }
 
 }  // namespace cudacost::row_sum_detail

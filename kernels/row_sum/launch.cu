@@ -18,7 +18,7 @@ auto typed_kernel_for(const Plan& plan) -> void (*)(Job<T>) {
     case Strategy::lanes:
       return plan.evict_first ? sum_by_lanes<T, true> : sum_by_lanes<T, false>;
     default:
-      return sum_by_blocks<T>;
+      return plan.parts > 1 ? sum_by_parts<T> : sum_by_blocks<T>;
   }
 }
 
@@ -27,15 +27,14 @@ template <class Sum>
 cudaError_t launch_second_pass(const Matrix<Sum>& parts, int threads, Sum* sums,
                                cudaStream_t stream) {
   cudaFuncAttributes compiled{};
-  if (const cudaError_t error = cudaFuncGetAttributes(&compiled, sum_by_blocks<Sum>)) return error;
+  if (const cudaError_t error = cudaFuncGetAttributes(&compiled, add_parts<Sum>)) return error;
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
   const bool waits_by_itself = compiled.ptxVersion >= 90;
   const cudaLaunchConfig_t config{dim3(parts.rows), dim3(threads), 0,
                                   stream,           &early,        waits_by_itself ? 1U : 0U};
-  return cudaLaunchKernelEx(&config, sum_by_blocks<Sum>,
-                            Job<Sum>{parts, sums, 1, 1, static_cast<unsigned>(parts.cols)});
+  return cudaLaunchKernelEx(&config, add_parts<Sum>, parts, sums);
 }
 
 }  // namespace

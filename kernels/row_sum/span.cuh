@@ -63,7 +63,9 @@ __device__ SumOf<T> sum_of_vector(const uint4& vector) {
   return sum;
 }
 
-// The share of the span's sum that falls to one of `lanes` threads.
+// The share of the span's sum that falls to one of `lanes` threads: its vectors, and one edge.
+// After a change, check in the SASS that all four loads precede the first addition. With 32
+// registers ptxas readily holds one back, which costs up to 16%.
 template <bool evict_first, class T>
 __device__ SumOf<T> sum_share(const Span<T>& span, unsigned lane, unsigned lanes) {
   constexpr unsigned loads = 4;
@@ -72,22 +74,29 @@ __device__ SumOf<T> sum_share(const Span<T>& span, unsigned lane, unsigned lanes
   SumOf<T> sum = 0;
 #pragma unroll 1
   for (unsigned first = lane; first < span.vectors; first += loads * lanes) {
-    uint4 loaded[loads];
+    uint4 loaded[loads]{};
 #pragma unroll
     for (unsigned i = 0; i < loads; ++i) {
       const unsigned vector = first + i * lanes;
-      loaded[i] = vector < span.vectors ? span.template load<evict_first>(vector) : uint4{};
+      if (vector < span.vectors) loaded[i] = span.template load<evict_first>(vector);
     }
     SumOf<T> round = 0;
 #pragma unroll
     for (const uint4& vector : loaded) round += sum_of_vector<T>(vector);
     sum += round;
   }
+  return sum + static_cast<SumOf<T>>(edge);
+}
+
+// What `sum_share` leaves where there are more edges than lanes.
+template <class T>
+__device__ SumOf<T> sum_further_edges(const Span<T>& span, unsigned lane, unsigned lanes) {
+  SumOf<T> sum = 0;
 #pragma unroll 1
   for (unsigned next = lane + lanes; next < span.edges; next += lanes) {
     sum += static_cast<SumOf<T>>(span.elements[span.index_of_edge(next)]);
   }
-  return sum + static_cast<SumOf<T>>(edge);
+  return sum;
 }
 
 }  // namespace cudacost::row_sum_detail
