@@ -64,16 +64,18 @@ __device__ SumOf<T> sum_of_vector(const uint4& vector) {
 }
 
 // The share of the span's sum that falls to one of `lanes` threads: its vectors, and one edge.
-// After a change, check in the SASS that all four loads precede the first addition. With 32
-// registers ptxas readily holds one back, which costs up to 16%.
+// After a change, check in each type's SASS that nothing uses a load before all five are issued.
+// ptxas readily holds one back, which costs up to 16%.
 template <bool evict_first, class T>
 __device__ SumOf<T> sum_share(const Span<T>& span, unsigned lane, unsigned lanes) {
   constexpr unsigned loads = 4;
   // Loaded first and added last, so that it waits for memory together with the vectors.
   const T edge = lane < span.edges ? span.elements[span.index_of_edge(lane)] : T{};
   SumOf<T> sum = 0;
+  unsigned first = lane;
+  // If the loop could be skipped, ptxas would widen the edge before it, and so wait for the edge.
 #pragma unroll 1
-  for (unsigned first = lane; first < span.vectors; first += loads * lanes) {
+  do {
     uint4 loaded[loads]{};
 #pragma unroll
     for (unsigned i = 0; i < loads; ++i) {
@@ -84,7 +86,8 @@ __device__ SumOf<T> sum_share(const Span<T>& span, unsigned lane, unsigned lanes
 #pragma unroll
     for (const uint4& vector : loaded) round += sum_of_vector<T>(vector);
     sum += round;
-  }
+    first += loads * lanes;
+  } while (first < span.vectors);
   return sum + static_cast<SumOf<T>>(edge);
 }
 
