@@ -9,7 +9,7 @@ import matplotlib.style
 
 MUTED = "#555555"
 STRIPE = "#f2f2f2"
-TITLE_PAD_EMS = 0.55
+TITLE_PAD_EMS = 0.8  # To the baseline: descenders must clear a tick label at the very top.
 
 _TEX_POINT = 1 / 72.27
 # Both come with matplotlib, so a figure is the same on every machine.
