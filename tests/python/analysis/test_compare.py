@@ -115,6 +115,22 @@ def test_different_gpus_give_speed_ups(cudacost, sides):
     assert cudacost("compare", *files, "--strict").status == 3
 
 
+@pytest.mark.parametrize(
+    ("gpu", "commit", "is_named"),
+    [
+        ("Small", "b" * 40, True),
+        ("Small", "a" * 40, False),
+        ("Small", "unknown", False),
+        ("Large", "b" * 40, False),
+    ],
+)
+def test_a_speed_up_between_gpus_names_other_code(compare, result_file, gpu, commit, is_named):
+    base = result_file(processes("a"), "base.json", gpu_name="Large", git_commit="a" * 40)
+    new = result_file(processes("a"), "new.json", gpu_name=gpu, git_commit=commit)
+    warnings = compare(base, new).warnings
+    assert (f"commit differs: {'a' * 10} in {base}, {commit[:10]} in {new}" in warnings) == is_named
+
+
 def test_a_speed_up_says_what_it_may_owe_to_the_host_or_a_loopback(cudacost, sides):
     name = "copy/between/path:peer/src:0/dst:0"
     rows = processes(name, label="timer=host")

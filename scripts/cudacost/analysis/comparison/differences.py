@@ -1,11 +1,14 @@
 """What differs between two sides, other than their results."""
 
+from collections.abc import Mapping
+
 from cudacost.analysis.comparison.findings import Comparison
 from cudacost.analysis.comparison.pairs import measured_part
 from cudacost.analysis.comparison.sides import Side
 from cudacost.analysis.machines import CARD_ALLOWANCE, cards_differ, gpus_differ
 from cudacost.analysis.settings import changed_settings
 from cudacost.model.messages import warnings_of
+from cudacost.model.records import UNKNOWN
 from cudacost.model.text import counted
 
 _SHOULD_NOT_MIX = {
@@ -21,12 +24,21 @@ def are_other_gpus(comparison: Comparison) -> bool:
     return gpus_differ(comparison.base.contexts, comparison.new.contexts)
 
 
+def changes_of(comparison: Comparison) -> Mapping[str, tuple[str, str]]:
+    """Give the settings that differ. Between GPUs the commit is one: the code has a part too."""
+    base, new = comparison.base.contexts, comparison.new.contexts
+    commits = base[0].commit, new[0].commit
+    is_other_code = commits[0] != commits[1] and UNKNOWN not in commits
+    commit = {"commit": commits} if is_other_code and are_other_gpus(comparison) else {}
+    return {**changed_settings(base, new), **commit}
+
+
 def differences(comparison: Comparison) -> list[str]:
-    """Give a sentence for each thing but the code that could explain a change."""
+    """Give a sentence for each thing but the one compared that could explain a change."""
     base, new = comparison.base, comparison.new
     lines = [
         f"{setting} differs: {before} in {base.label}, {after} in {new.label}"
-        for setting, (before, after) in changed_settings(base.contexts, new.contexts).items()
+        for setting, (before, after) in changes_of(comparison).items()
     ]
     if are_other_gpus(comparison):
         lines.append("on different GPUs, no change is blamed on the code")

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from cudacost.analysis.comparison.differences import changes_of
 from cudacost.analysis.comparison.findings import THE_TIME, Comparison
 from cudacost.analysis.comparison.intervals import FAMILY_RISK
 from cudacost.analysis.comparison.judge import compare_sides
 from cudacost.analysis.comparison.sides import side_of
-from cudacost.analysis.settings import changed_settings
 from cudacost.model.messages import warnings_of
-from cudacost.model.records import TIME, UNKNOWN, Run, Status
+from cudacost.model.records import TIME, Run, Status
 from cudacost.model.text import counted
 from cudacost.model.units import format_number
 from cudacost.output.report.blocks import (
@@ -131,16 +131,8 @@ def _doubts(comparisons: Sequence[Comparison]) -> Iterator[Block]:
     yield Bullets([f"{x.label}: {line}" for x in sides for line in warnings_of(x.runs[0])])
 
 
-def _changes(comparison: Comparison) -> dict[str, tuple[str, str]]:
-    """Name another commit too, since the code may then have a part in a speed-up."""
-    base, new = comparison.base.contexts, comparison.new.contexts
-    commits = base[0].commit, new[0].commit
-    is_other_code = commits[0] != commits[1] and UNKNOWN not in commits
-    return {**changed_settings(base, new), **({"commit": commits} if is_other_code else {})}
-
-
 def _settings(comparisons: Sequence[Comparison]) -> Table:
-    changes = list(map(_changes, comparisons))
+    changes = list(map(changes_of, comparisons))
     base = {
         key: old for x in changes for key, (old, _) in x.items() if key not in _OBVIOUS_SETTINGS
     }
