@@ -51,6 +51,15 @@ def test_recorded_runs_fit(name, count, recorded):
         assert style.is_titled or height <= style.height + 0.4, each.name
 
 
+def test_a_wide_title_clears_a_tick_at_the_very_top(recorded):
+    style = STYLES["slides"]
+    runs = [replace(recorded[1], label=f"{LONG} {index}") for index in range(6)]
+    design = DESIGNS["row_sum_end_to_end"](results_of(runs), PLAIN_WORDS)
+    figure = draw("", design, runs, style).figure
+    figure.axes[0].set_ylim(top=0.1)
+    assert list(faults(figure, style)) == []
+
+
 @pytest.mark.parametrize(("name", "gpus", "count"), [("ieee", 8, 1), ("acm", 16, 6)])
 def test_a_large_pair_matrix_fits(name, gpus, count):
     pair = "between/path:peer/src:{}/dst:{}"
