@@ -98,6 +98,7 @@ def test_the_hosts_results_do_not_crowd_out_the_other_inconclusive_ones(report, 
     assert hosts.count("call/") == 10
 
 
-def test_another_commit_is_named_beside_the_speed_ups(report, gpu):
-    page = report(gpu("Old", {}, git_commit="a" * 40), gpu("New", {}, git_commit="b" * 40)).page
+@pytest.mark.parametrize("other", ["New", "unknown"])
+def test_another_commit_is_named_beside_the_speed_ups(report, gpu, other):
+    page = report(gpu("Old", {}, git_commit="a" * 40), gpu(other, {}, git_commit="b" * 40)).page
     assert re.search("What else differs: commit .* a{10} +b{10}", page.sections["comparison"])

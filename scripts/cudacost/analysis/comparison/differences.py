@@ -24,21 +24,25 @@ def are_other_gpus(comparison: Comparison) -> bool:
     return gpus_differ(comparison.base.contexts, comparison.new.contexts)
 
 
-def changes_of(comparison: Comparison) -> Mapping[str, tuple[str, str]]:
-    """Give the settings that differ. Between GPUs the commit is one: the code has a part too."""
+def changes_between_gpus(comparison: Comparison) -> Mapping[str, tuple[str, str]]:
+    """Give the settings that differ, and the commit too: the code may have a part in a speed-up."""
     base, new = comparison.base.contexts, comparison.new.contexts
     commits = base[0].commit, new[0].commit
     is_other_code = commits[0] != commits[1] and UNKNOWN not in commits
-    commit = {"commit": commits} if is_other_code and are_other_gpus(comparison) else {}
-    return {**changed_settings(base, new), **commit}
+    return {**changed_settings(base, new), **({"commit": commits} if is_other_code else {})}
 
 
 def differences(comparison: Comparison) -> list[str]:
     """Give a sentence for each thing but the one compared that could explain a change."""
     base, new = comparison.base, comparison.new
+    changes = (
+        changes_between_gpus(comparison)
+        if are_other_gpus(comparison)
+        else changed_settings(base.contexts, new.contexts)
+    )
     lines = [
         f"{setting} differs: {before} in {base.label}, {after} in {new.label}"
-        for setting, (before, after) in changes_of(comparison).items()
+        for setting, (before, after) in changes.items()
     ]
     if are_other_gpus(comparison):
         lines.append("on different GPUs, no change is blamed on the code")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from cudacost.analysis.comparison.differences import changes_of
+from cudacost.analysis.comparison.differences import changes_between_gpus
 from cudacost.analysis.comparison.findings import THE_TIME, Comparison
 from cudacost.analysis.comparison.intervals import FAMILY_RISK
 from cudacost.analysis.comparison.judge import compare_sides
@@ -132,7 +132,7 @@ def _doubts(comparisons: Sequence[Comparison]) -> Iterator[Block]:
 
 
 def _settings(comparisons: Sequence[Comparison]) -> Table:
-    changes = list(map(changes_of, comparisons))
+    changes = list(map(changes_between_gpus, comparisons))
     base = {
         key: old for x in changes for key, (old, _) in x.items() if key not in _OBVIOUS_SETTINGS
     }
