@@ -16,6 +16,7 @@ from cudacost.output.report.findings.rules import findings_of
 RECORDED = ROOT / "results/h100"
 LARGE = 256 * MIB
 GEN5 = {"gpu_pcie_generation": "5", "gpu_pcie_width": "16", "gpu_index": "0"}
+LINK_LABEL = "timer=host depends=host_link"
 STEADY = (0.998, 0.999, 1, 1.001, 1.002)
 
 
@@ -284,8 +285,17 @@ def test_the_recorded_single_process_claims_less():
         for name in ("full.json", "quick.json")
     )
     assert {"pool", "pinned", "stranded"} <= one
-    assert not one & {"connections", "pipelining", "peer"}
+    assert not one & {"connections", "peer"}
     assert {"connections", "pipelining"} <= five
+
+
+@pytest.mark.parametrize(
+    ("rate", "factors", "is_found"), [(44, STEADY, True), (44, (1,), False), (46, (1,), True)]
+)
+def test_one_process_must_show_a_copy_over_1_8_times_as_fast(rate, factors, is_found):
+    serial = copy("between/path:staged/src:0/dst:0", 25, factors=factors, label=LINK_LABEL)
+    chunks = copy("between/path:pipelined/src:0/dst:0", rate, factors=factors, label=LINK_LABEL)
+    assert ("pipelining" in found(serial, chunks)) == is_found
 
 
 @pytest.mark.parametrize(
