@@ -186,9 +186,7 @@ def rank(locals_):
 def test_check_and_report_agree_on_one_machine(gpu, check, cudacost, planted, is_trouble):
     path = gpu("a", **planted)
     assert check(path).status == is_trouble
-    # A disturbance is trouble only to the report.
-    troubles = re.findall("trouble: (?!.* disturbed)", cudacost("report", path, "--out=a.html").err)
-    assert bool(troubles) == is_trouble
+    assert ("trouble:" in cudacost("report", path, "--out=a.html").err) == is_trouble
 
 
 def test_a_healthy_virtual_hosts_link_is_a_warning(check):

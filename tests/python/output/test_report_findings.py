@@ -285,7 +285,7 @@ def test_the_recorded_single_process_claims_less():
         for name in ("full.json", "quick.json")
     )
     assert {"pool", "pinned", "stranded"} <= one
-    assert not one & {"connections", "peer"}
+    assert not one & {"connections", "pipelining", "peer"}
     assert {"connections", "pipelining"} <= five
 
 
