@@ -68,17 +68,18 @@ __global__ void __launch_bounds__(1024, 1) sum_by_threads(Job<T> job) {
   }
 }
 
-template <class T>
-__global__ void sum_by_vectors(Job<T> job) {
+template <class T, class Word>
+__global__ void __launch_bounds__(1024, 1) sum_by_words(Job<T> job) {
+  constexpr int rows = thread_word_bytes / sizeof(Word);
   const std::int64_t first_row = std::int64_t{blockIdx.x} * job.rows_per_block + threadIdx.x;
-  uint4 loaded[thread_vectors];
+  Word loaded[rows];
 #pragma unroll
-  for (int i = 0; i < thread_vectors; ++i) {
+  for (int i = 0; i < rows; ++i) {
     const std::int64_t row = min(first_row + std::int64_t{i} * blockDim.x, job.matrix.rows - 1);
-    loaded[i] = __ldcs(reinterpret_cast<const uint4*>(row_of(job.matrix, row)));
+    loaded[i] = __ldcs(reinterpret_cast<const Word*>(row_of(job.matrix, row)));
   }
 #pragma unroll
-  for (int i = 0; i < thread_vectors; ++i) {
+  for (int i = 0; i < rows; ++i) {
     const std::int64_t row = first_row + std::int64_t{i} * blockDim.x;
     if (row < job.matrix.rows) job.sums[row] = sum_of_vector<T>(loaded[i]);
   }

@@ -11,8 +11,11 @@ auto typed_kernel_for(const Plan& plan) -> void (*)(Job<T>) {
   switch (plan.strategy) {
     case Strategy::threads:
       return sum_by_threads<T>;
-    case Strategy::vectors:
-      return sum_by_vectors<T>;
+    case Strategy::words:
+      if constexpr (sizeof(T) <= sizeof(unsigned)) {
+        if (plan.word_bytes == sizeof(unsigned)) return sum_by_words<T, unsigned>;
+      }
+      return plan.word_bytes == sizeof(uint2) ? sum_by_words<T, uint2> : sum_by_words<T, uint4>;
     case Strategy::tiles:
       return plan.evict_first ? sum_by_tiles<T, true> : sum_by_tiles<T, false>;
     case Strategy::lanes:

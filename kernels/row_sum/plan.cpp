@@ -37,15 +37,16 @@ class Planner {
   // only a large matrix hides that, so a small one uses them only where lanes would read in scraps.
   Plan choose() const {
     if (shape_.packed && is_large() && is_too_short_for_a_block()) return by_tiles();
-    if (shape_.aligned && row_bytes() == vector_bytes) return by_vectors();
+    if (row_bytes() == shape_.alignment && row_bytes() >= 4) return by_words();
     if (shape_.cols <= thread_cols && (is_one_wave() || !shape_.packed)) return by_threads();
-    if (shape_.packed && !shape_.aligned && row_bytes() < line_bytes) return by_tiles();
+    if (shape_.packed && !is_aligned() && row_bytes() < line_bytes) return by_tiles();
     return is_too_short_for_a_block() ? by_lanes() : by_blocks();
   }
 
  private:
   std::int64_t row_bytes() const { return shape_.cols * shape_.element_bytes; }
   int sum_bytes() const { return std::max(shape_.element_bytes, 4); }
+  bool is_aligned() const { return shape_.alignment == vector_bytes; }
   int threads_or(int usual) const { return threads_ != 0 ? threads_ : usual; }
 
   int resident_threads() const {
@@ -102,9 +103,12 @@ class Planner {
     return {Strategy::threads, threads, threads * thread_rows, false};
   }
 
-  Plan by_vectors() const {
+  Plan by_words() const {
     const int threads = threads_or(usual_threads);
-    return {Strategy::vectors, threads, threads * thread_vectors};
+    return {.strategy = Strategy::words,
+            .threads = threads,
+            .rows_per_block = threads * thread_word_bytes / shape_.alignment,
+            .word_bytes = shape_.alignment};
   }
 
   Plan by_tiles() const {
@@ -125,11 +129,11 @@ class Planner {
   Plan by_lanes() const {
     const int threads = threads_or(usual_threads / 2);
     // Aligned rows of 64 or 128 bytes are faster with twice the lanes that they need.
-    const int most_bytes_per_lane = most_bytes_per_thread - (shape_.aligned ? 8 : 0);
+    const int most_bytes_per_lane = most_bytes_per_thread - (is_aligned() ? 8 : 0);
     const int lanes =
         power_of_two_from(divide_up(row_bytes(), most_bytes_per_lane), 1, warp_threads);
     // A few lanes' loads share sectors with their next ones, which eviction would fetch twice.
-    const bool reads_once = shape_.aligned || lanes * vector_bytes >= line_bytes;
+    const bool reads_once = is_aligned() || lanes * vector_bytes >= line_bytes;
     return {Strategy::lanes, threads, threads / lanes, reads_once && sums_fit_cache(), lanes};
   }
 

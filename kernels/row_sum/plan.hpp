@@ -9,17 +9,18 @@ namespace cudacost::row_sum_detail {
 constexpr int warp_threads = 32;
 constexpr int vector_bytes = 16;
 constexpr int line_bytes = 128;
-// The most that one thread takes with Strategy::threads and Strategy::vectors.
+// The most that one thread takes with Strategy::threads and Strategy::words.
 constexpr int thread_rows = 4;
 constexpr int thread_cols = 4;
-constexpr int thread_vectors = 2;
+constexpr int thread_word_bytes = 2 * vector_bytes;
 
 struct Shape {
   std::int64_t rows = 0;
   std::int64_t cols = 0;
   int element_bytes = 0;
   bool packed = true;
-  bool aligned = true;  // Every row starts and ends on a multiple of 16 bytes.
+  // Every row starts and ends on a multiple of this power of two, which is at most 16.
+  int alignment = vector_bytes;
 };
 
 struct Device {
@@ -31,7 +32,7 @@ struct Device {
 
 enum class Strategy {
   threads,  // A thread sums a few very short rows.
-  vectors,  // A thread sums a few rows of one aligned vector each.
+  words,    // A thread sums a few rows that take one load of 4, 8 or 16 bytes each.
   tiles,    // A block copies whole rows into shared memory, and sums them from there.
   lanes,    // Part of a warp, or all of one, sums a row.
   blocks,   // A block sums a row, or one part of it.
@@ -43,7 +44,8 @@ struct Plan {
   int rows_per_block = 1;
   // The matrix leaves L2 first, so that writing the sums need not interrupt reading it.
   bool evict_first = true;
-  int lanes = 0;  // The threads of one row, in Strategy::tiles and Strategy::lanes.
+  int lanes = 0;       // The threads of one row, in Strategy::tiles and Strategy::lanes.
+  int word_bytes = 0;  // A row's size, in Strategy::words.
   // With more than one part to a row, a second pass sums the parts' sums.
   std::int64_t parts = 1;
   std::int64_t cols_per_part = 0;

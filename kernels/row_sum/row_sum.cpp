@@ -3,6 +3,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <bit>
 #include <map>
 #include <mutex>
 
@@ -14,13 +15,9 @@ namespace {
 // 4 TiB: past any GPU's memory, and small enough that no index overflows.
 constexpr std::int64_t most_bytes = std::int64_t{1} << 42;
 
-bool is_aligned(const void* pointer, std::size_t bytes) {
-  return reinterpret_cast<std::uintptr_t>(pointer) % bytes == 0;
-}
-
 template <class T>
 bool points_to(const void* pointer) {
-  return pointer != nullptr && is_aligned(pointer, sizeof(T));
+  return pointer != nullptr && reinterpret_cast<std::uintptr_t>(pointer) % sizeof(T) == 0;
 }
 
 template <class T>
@@ -71,9 +68,10 @@ cudaError_t row_sum_detail::plan_for(const Matrix<T>& matrix, int threads, Plan*
   if (const cudaError_t error = describe_current(&device)) return error;
   const std::int64_t row_bytes = matrix.cols * std::int64_t{sizeof(T)};
   const bool packed = matrix.pitch_bytes == 0 || matrix.pitch_bytes == row_bytes;
-  const bool aligned =
-      is_aligned(matrix.data, vector_bytes) && (row_bytes | matrix.pitch_bytes) % vector_bytes == 0;
-  *plan = choose_plan({matrix.rows, matrix.cols, sizeof(T), packed, aligned}, device, threads);
+  const auto address = reinterpret_cast<std::uintptr_t>(matrix.data);
+  const int alignment =
+      1 << std::countr_zero(address | row_bytes | matrix.pitch_bytes | vector_bytes);
+  *plan = choose_plan({matrix.rows, matrix.cols, sizeof(T), packed, alignment}, device, threads);
   return cudaSuccess;
 }
 

@@ -4,6 +4,8 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <type_traits>
+
 #include "cudacost/row_sum.hpp"
 #include "plan.hpp"
 
@@ -38,28 +40,28 @@ struct Span {
   }
 };
 
-template <class T>
-__device__ SumOf<T> element_of(const uint4& vector, unsigned index) {
-  T elements[vector_elements<T>];
-  memcpy(elements, &vector, sizeof vector);
-  return static_cast<SumOf<T>>(elements[index]);
+template <class T, class Vector>
+__device__ SumOf<T> element_of(const Vector& vector, unsigned index) {
+  if constexpr (std::is_same_v<T, __nv_bfloat16>) {
+    // A bf16 is the upper half of a float, so one instruction widens each.
+    const unsigned pair = __float_as_uint(element_of<float>(vector, index / 2));
+    return __uint_as_float(index % 2 == 0 ? pair << 16 : pair & 0xffff0000);
+  } else {
+    T elements[sizeof vector / sizeof(T)];
+    memcpy(elements, &vector, sizeof vector);
+    return static_cast<SumOf<T>>(elements[index]);
+  }
 }
 
-// A bf16 is the upper half of a float, so one instruction widens each.
-template <>
-__device__ inline float element_of<__nv_bfloat16>(const uint4& vector, unsigned index) {
-  const unsigned pair = __float_as_uint(element_of<float>(vector, index / 2));
-  return __uint_as_float(index % 2 == 0 ? pair << 16 : pair & 0xffff0000);
-}
-
-template <class T>
-__device__ SumOf<T> sum_of_vector(const uint4& vector) {
+template <class T, class Vector>
+__device__ SumOf<T> sum_of_vector(const Vector& vector) {
+  constexpr unsigned count = sizeof vector / sizeof(T);
   const auto pair = [&](unsigned i) {
     return element_of<T>(vector, i) + element_of<T>(vector, i + 1);
   };
-  SumOf<T> sum = pair(0);
+  SumOf<T> sum = count == 1 ? element_of<T>(vector, 0) : pair(0);
 #pragma unroll
-  for (unsigned i = 2; i < vector_elements<T>; i += 2) sum += pair(i);
+  for (unsigned i = 2; i < count; i += 2) sum += pair(i);
   return sum;
 }
 

@@ -90,12 +90,16 @@ TYPED_TEST(RowSumTyped, MatchesTheCpuOnEveryNarrowWidth) {
   }
 }
 
-TYPED_TEST(RowSumTyped, MatchesTheCpuOnAlignedRowsOfOneVector) {
-  constexpr int cols = 16 / sizeof(TypeParam);
-  for (const int rows : {1, 511, 512, 513, 5000}) {
-    for (const int padding : {0, 3 * cols}) {
-      Sample<TypeParam> sample(rows, cols, padding);
-      ASSERT_EQ(sample.sums_by_gpu(), sample.sums_by_cpu()) << rows << " rows";
+TYPED_TEST(RowSumTyped, MatchesTheCpuOnRowsOfOneWordAtEveryAlignment) {
+  for (int cols = 16 / sizeof(TypeParam); cols > 0; cols /= 2) {
+    for (const int rows : {1, 513, 2047, 2048, 2049}) {
+      for (const int padding : {0, cols / 2, 3 * cols}) {
+        for (const int offset : {0, cols / 2, cols}) {
+          Sample<TypeParam> sample(rows, cols, padding, offset);
+          ASSERT_EQ(sample.sums_by_gpu(), sample.sums_by_cpu())
+              << rows << " x " << cols << ", pitch " << sample.pitch << ", offset " << offset;
+        }
+      }
     }
   }
 }
@@ -106,7 +110,7 @@ TYPED_TEST(RowSumTyped, MatchesTheCpuWithThePlansForLargeMatrices) {
   for (int cols = 1; cols <= 2000; cols += 1 + cols / 100) {
     Sample<TypeParam> sample(40'000 / cols, cols, 0, cols % 71);
     sample.at(1, 0) = sample.at(1, cols - 1) = TypeParam(std::numeric_limits<float>::infinity());
-    const Shape shape{sample.rows, cols, sizeof(TypeParam), true, false};
+    const Shape shape{sample.rows, cols, sizeof(TypeParam), true, sizeof(TypeParam)};
     const Device device{1, 1024, cols % 2 == 0 ? 0 : 10'000, cols % 5 * 6e9};
     const Plan plan = choose_plan(shape, device, cols % 3 == 0 ? 96 : 0);
     const Buffer memory = uploaded(sample.elements);

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "row_sum/plan.hpp"
@@ -18,8 +19,10 @@ constexpr Device large_gpu{132, 2048, 50 << 20, 3.35e12};
 constexpr Device fast_gpu{132, 2048, 60 << 20, 4.8e12};
 constexpr Device small_gpu{14, 1024, 1 << 20, 1.3e11};
 
+int alignment_of(std::int64_t bytes) { return static_cast<int>(std::gcd(bytes, 16)); }
+
 Shape packed_floats(std::int64_t elements, std::int64_t cols) {
-  return {elements / cols, cols, 4, true, cols % 4 == 0};
+  return {elements / cols, cols, 4, true, alignment_of(4 * cols)};
 }
 
 TEST(RowSumPlan, FollowsTheWidth) {
@@ -27,7 +30,10 @@ TEST(RowSumPlan, FollowsTheWidth) {
     return choose_plan(packed_floats(elements, cols), large_gpu).strategy;
   };
   EXPECT_EQ(strategy(1 << 16, 3), Strategy::threads);
-  EXPECT_EQ(strategy(1 << 16, 4), Strategy::vectors);
+  for (const int cols : {1, 2, 4}) {
+    EXPECT_EQ(strategy(1 << 24, cols), Strategy::words);
+    EXPECT_EQ(strategy(1 << 28, cols), Strategy::tiles);
+  }
   EXPECT_EQ(strategy(1 << 28, 3), Strategy::tiles);
   EXPECT_EQ(strategy(1 << 28, 32), Strategy::tiles);
   EXPECT_EQ(strategy(1 << 20, 32), Strategy::lanes);
@@ -40,7 +46,7 @@ TEST(RowSumPlan, SharesEachRowOfAboutALineAmongLanesOnAnyMemory) {
     const Device device{148, 2048, 60 << 20, terabytes * 1e12};
     for (const int element_bytes : {2, 4, 8}) {
       for (int bytes = 120; bytes <= 136; bytes += element_bytes) {
-        const Shape shape{1 << 22, bytes / element_bytes, element_bytes, true, bytes % 16 == 0};
+        const Shape shape{1 << 22, bytes / element_bytes, element_bytes, true, alignment_of(bytes)};
         EXPECT_GE(choose_plan(shape, device).lanes, 2) << bytes << " B at " << terabytes << " TB/s";
       }
     }
@@ -75,7 +81,7 @@ TEST(RowSumPlan, IsWithinWhatTheKernelsTake) {
     const int bytes = 2 << random() % 3;
     const std::int64_t cols = up_to(5e11);
     const Shape shape{up_to(5e11 / static_cast<double>(cols)), cols, bytes, random() % 2 == 0,
-                      random() % 2 == 0};
+                      std::min(alignment_of(cols * bytes), bytes << random() % 4)};
     const int forced = static_cast<int>(random() % 33) * 32;
     const Plan plan = choose_plan(shape, gpus.at(trial % gpus.size()), forced);
     SCOPED_TRACE(trial);
@@ -84,8 +90,10 @@ TEST(RowSumPlan, IsWithinWhatTheKernelsTake) {
     ASSERT_TRUE(forced == 0 || plan.threads == forced);
     if (plan.strategy == Strategy::threads) {
       ASSERT_LE(cols, thread_cols);
-    } else if (plan.strategy == Strategy::vectors) {
-      ASSERT_TRUE(shape.aligned && cols * bytes == 16);
+    } else if (plan.strategy == Strategy::words) {
+      ASSERT_TRUE(plan.word_bytes == 4 || plan.word_bytes == 8 || plan.word_bytes == 16);
+      ASSERT_TRUE(cols * bytes == plan.word_bytes && shape.alignment == plan.word_bytes);
+      ASSERT_EQ(plan.rows_per_block * plan.word_bytes, plan.threads * thread_word_bytes);
     } else if (plan.strategy == Strategy::tiles) {
       ASSERT_TRUE(shape.packed);
       ASSERT_GE(plan.rows_per_block, 1);
