@@ -41,6 +41,11 @@ TEST(RowSumPlan, FollowsTheWidth) {
   EXPECT_EQ(strategy(1 << 28, 5000), Strategy::blocks);
 }
 
+TEST(RowSumPlan, LoadsAPitchedRowAsOneWordOnlyIfItIsAVector) {
+  EXPECT_EQ(choose_plan({1 << 24, 2, 4, false, 8}, large_gpu).strategy, Strategy::threads);
+  EXPECT_EQ(choose_plan({1 << 24, 4, 4, false, 16}, large_gpu).strategy, Strategy::words);
+}
+
 TEST(RowSumPlan, SharesEachRowOfAboutALineAmongLanesOnAnyMemory) {
   for (int terabytes = 1; terabytes <= 12; ++terabytes) {
     const Device device{148, 2048, 60 << 20, terabytes * 1e12};
