@@ -279,10 +279,14 @@ def test_the_recorded_run_against_its_own_rows():
     assert list(numbers) == list(expected)
 
 
-def test_the_recorded_single_process_claims_less():
+def test_the_first_process_of_a_recorded_run_claims_less_than_all_five(tmp_path):
+    document = json.loads((RECORDED / "slow_host.json").read_bytes())
+    document["benchmarks"] = [x for x in document["benchmarks"] if x.get("repetition_index") == 0]
+    document["context"]["cudacost_processes"] = "1"
+    (tmp_path / "first.json").write_text(json.dumps(document))
     one, five = (
-        {each.topic for each in findings_of(read_run(RECORDED.parent / "h200" / name))}
-        for name in ("full.json", "quick.json")
+        {each.topic for each in findings_of(read_run(path))}
+        for path in (tmp_path / "first.json", RECORDED / "slow_host.json")
     )
     assert {"pool", "pinned", "stranded"} <= one
     assert not one & {"connections", "pipelining", "peer"}
