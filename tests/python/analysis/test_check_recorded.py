@@ -9,7 +9,7 @@ from places import ROOT, SHARED
 
 SLOWER = ROOT / "results/h100/slow_host.json"
 # The card that is up to 6% faster on some kernels, and on a faster host.
-FASTER = ROOT / "results/h100/full.json"
+FASTER = ROOT / "results/h100/calibration/clean.json"
 ADDRESS = "0000:00:06.0"
 KERNELS, LINK = "row_sum/|path:peer/", "copy/(up|down)load"
 EVERY_PROCESS = range(5)
@@ -21,9 +21,11 @@ def recorded(path):
     document = json.loads(path.read_text())
     kept = re.compile("row_sum/(ceiling|width)|copy/(upload|download|between).*bytes:268435456")
     rows = [
-        x for x in document["benchmarks"] if kept.match(x["name"]) and "aggregate_name" not in x
+        x
+        for x in document["benchmarks"]
+        if kept.match(x["name"]) and x.get("repetition_index") in EVERY_PROCESS
     ]
-    return document["context"], rows
+    return document["context"] | {"cudacost_processes": str(len(EVERY_PROCESS))}, rows
 
 
 @pytest.fixture
@@ -170,7 +172,7 @@ def rank(locals_):
     ("planted", "is_trouble"),
     [
         ({}, False),
-        ({"source": ROOT / "results/h200/quick.json"}, False),
+        ({"source": FASTER}, False),
         ({"source": ROOT / "results/h200/slow_host.json"}, False),
         ({"cases": "row_sum/", "times": 2}, True),
         ({"cases": "path:peer/", "times": 2}, True),
