@@ -130,7 +130,8 @@ def copied(value: Any) -> Any:  # noqa: ANN401
     if hasattr(value, "resolve_conj"):
         return value.detach().clone().requires_grad_(value.requires_grad)
     if is_array(value):
-        return value.copy(order="K") if hasattr(value, "copy") else copy.deepcopy(value)
+        # CuPy's deep copy would change the layout. JAX's arrays have none to keep.
+        return value.copy(order="K") if hasattr(value, "flags") else copy.deepcopy(value)
     if type(value) is dict:
         return {key: copied(each) for key, each in value.items()}
     if isinstance(value, tuple | list) and _children(value):
