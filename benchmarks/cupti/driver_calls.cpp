@@ -49,6 +49,11 @@ void read_block(const Passed& its, bool succeeded, Arguments& call) {
     call.bytes = (succeeded ? *its.pPitch : its.WidthInBytes) * its.Height;
 }
 
+template <class Config>
+std::array<unsigned, 6> shape_of(const Config& its) {
+  return {its.gridDimX, its.gridDimY, its.gridDimZ, its.blockDimX, its.blockDimY, its.blockDimZ};
+}
+
 template <class Passed, Op op, bool is_per_thread>
 Arguments read(const void* any, bool succeeded) {
   const Passed& its = *static_cast<const Passed*>(any);
@@ -59,6 +64,8 @@ Arguments read(const void* any, bool succeeded) {
   if constexpr (requires { its.hEvent; }) call.address = word(its.hEvent);
   if constexpr (requires { its.kernelParams; }) call.launch = {its.f, its.kernelParams};
   if constexpr (requires { its.extra; }) call.launch.extra = its.extra;
+  if constexpr (requires { its.gridDimX; }) call.launch.shape = shape_of(its);
+  if constexpr (requires { its.config; }) call.launch.shape = shape_of(*its.config);
   if constexpr (op == Op::copy) read_copy(its, call);
   if constexpr (is_about_memory(op)) read_block(its, succeeded, call);
   return call;
@@ -204,10 +211,16 @@ constexpr auto by_id = [] {
 
 }  // namespace
 
-std::span<const DriverCall> driver_calls() { return table; }
-
 const DriverCall* driver_call(CUpti_CallbackId id) {
   return id < by_id.size() ? by_id[id] : nullptr;
+}
+
+Op op_by_name(std::string_view function) {
+  if (function.starts_with("cuCtxSynchronize")) return Op::sync_context;
+  if (function.starts_with("cuMemcpy")) return Op::copy;
+  if (function.starts_with("cuMemset")) return Op::fill;
+  if (function.starts_with("cuLaunch")) return Op::launch;
+  return Op::other;
 }
 
 }  // namespace cudacost::cupti

@@ -4,8 +4,9 @@
 
 #include <cupti.h>
 
+#include <array>
 #include <cstdint>
-#include <span>
+#include <string_view>
 
 namespace cudacost::cupti {
 
@@ -34,6 +35,7 @@ enum class Op : std::uint8_t {
   map,
   unmap,
   occupy,  // Takes a stream's time, and leaves no record of it.
+  other,   // It is known only by its name.
 };
 
 constexpr bool is_about_memory(Op op) { return op >= Op::allocate && op <= Op::unmap; }
@@ -52,6 +54,7 @@ struct Launch {
   CUfunction function = nullptr;
   void** arguments = nullptr;
   void** extra = nullptr;
+  std::array<unsigned, 6> shape{};  // The grid, then the block.
 };
 
 struct Arguments {
@@ -70,8 +73,10 @@ struct DriverCall {
   Arguments (*read)(const void* arguments, bool has_succeeded);
 };
 
-std::span<const DriverCall> driver_calls();
-// Null for a call that is not among them.
+// Null for a call that this build does not know.
 const DriverCall* driver_call(CUpti_CallbackId id);
+
+// Each release of CUDA brings new calls, and a program may use a later runtime than this build.
+Op op_by_name(std::string_view function);
 
 }  // namespace cudacost::cupti

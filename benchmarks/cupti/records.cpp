@@ -31,6 +31,7 @@ Record record_of(const Layout& its, Kind kind, const char* name = nullptr,
                 .name = name,
                 .leaves_gpu = leaves_gpu};
   if constexpr (requires { its.deviceId; }) record.device = its.deviceId;
+  if constexpr (requires { its.streamId; }) record.stream = its.streamId;
   if constexpr (requires { its.bytes; }) record.amount = its.bytes;
   if constexpr (requires { its.gridX; })
     record.amount = static_cast<std::uint64_t>(its.gridX) * its.gridY * its.gridZ;
@@ -77,8 +78,6 @@ Record decode(const CUpti_Activity* any) {
       const auto& kernel = as<CUpti_ActivityKernel9>(any);
       return record_of(kernel, Kind::kernel, kernel.name);
     }
-    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
-      return record_of(as<CUpti_ActivityGraphTrace2>(any), Kind::graph);
     case CUPTI_ACTIVITY_KIND_MEMCPY:
       return copy_of(as<CUpti_ActivityMemcpy5>(any));
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
@@ -93,6 +92,13 @@ Record decode(const CUpti_Activity* any) {
     case CUPTI_ACTIVITY_KIND_OVERHEAD: {
       const auto& overhead = as<CUpti_ActivityOverhead3>(any);
       return record_of(overhead, kind_of(overhead));
+    }
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: {
+      const auto& pages = as<CUpti_ActivityUnifiedMemoryCounter2>(any);
+      return {.kind = Kind::migration,
+              .start_ns = pages.start,
+              .end_ns = pages.end,
+              .amount = pages.value};
     }
     default:
       return {};
@@ -126,6 +132,16 @@ CUptiResult start_records(void (*take)(const Record&), std::span<const CUpti_Act
     }
   }
   return CUPTI_SUCCESS;
+}
+
+CUptiResult record_migrations() {
+  // Faults, and moves to the host, are left out: recording each slows the program down.
+  CUpti_ActivityUnifiedMemoryCounterConfig moves{
+      CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES,
+      CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD, 0, 1};
+  if (const CUptiResult error = CUPTI(cuptiActivityConfigureUnifiedMemoryCounter)(&moves, 1))
+    return error;
+  return CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
 
 CUptiResult flush_records(bool is_forced) {

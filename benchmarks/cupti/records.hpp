@@ -12,7 +12,7 @@ namespace cudacost::cupti {
 enum class Kind : std::uint8_t {
   none,
   kernel,
-  graph,
+  graph,  // No record has it: a launch whose nodes have records does.
   pinned_upload,
   pageable_upload,
   pinned_download,
@@ -23,6 +23,7 @@ enum class Kind : std::uint8_t {
   compiling,
   loading,
   tracing,
+  migration,  // Of managed memory, to a GPU.
 };
 
 struct Record {
@@ -31,6 +32,7 @@ struct Record {
   std::uint64_t end_ns = 0;
   std::uint64_t amount = 0;  // Bytes, or a kernel's blocks.
   std::uint32_t correlation = 0;
+  std::uint32_t stream = 0;  // CUPTI's number for it.
   std::uint16_t device = 0;
   const char* name = nullptr;  // A kernel's symbol, if it has one, or such as "memcpy HtoD".
   bool leaves_gpu = false;
@@ -41,6 +43,8 @@ struct Record {
 // Records kernels, copies and memsets, and the `others`. CUPTI calls `take` from any thread.
 CUptiResult start_records(void (*take)(const Record&),
                           std::span<const CUpti_ActivityKind> others = {});
+// Once the driver has started. Not every system allows it.
+CUptiResult record_migrations();
 // Those that have not ended come only if forced. It does not wait for the GPU.
 CUptiResult flush_records(bool is_forced);
 void stop_records();

@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(cudacost-tracer MODULE ${sources})
 target_link_libraries(cudacost-tracer PRIVATE cudacost_cupti)
-# It exports one symbol, and is never unloaded, since its thread and its exit handler outlive that.
+# It exports two symbols, and is never unloaded, since its thread and its exit handler outlive that.
 target_link_options(cudacost-tracer PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-z,nodelete")
 set_target_properties(cudacost-tracer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

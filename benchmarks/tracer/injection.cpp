@@ -2,13 +2,16 @@
 #include <pthread.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
 #include <thread>
+#include <unordered_map>
 
 #include "cupti/loader.hpp"
 #include "listener.hpp"
+#include "ranges.hpp"
 #include "trace.hpp"
 
 namespace cudacost::tracer {
@@ -18,23 +21,42 @@ namespace {
 constexpr std::chrono::milliseconds flush_period{100};
 
 std::mutex flushing;
-bool has_ended = false;
+std::atomic<bool> has_ended = false;
+
+// CUPTI gives every record of a kernel the same pointer, and the name may be kilobytes long.
+std::uint32_t number_of_kernel(const char* name) {
+  static std::mutex mutex;
+  static auto& numbers = *new std::unordered_map<const char*, std::uint32_t>;
+  const std::scoped_lock lock(mutex);
+  std::uint32_t& number = numbers[name];
+  if (number == 0) number = number_of(name);
+  return number;
+}
 
 void keep(const cupti::Record& record) {
-  if (!is_tracing() || !record.has_ended()) return;
+  if (!is_tracing()) return;
+  if (!record.has_ended()) {
+    // Only the last flush brings work that has yet to run.
+    static std::atomic_flag has_noted;
+    if (!has_ended && !has_noted.test_and_set()) note({"untimed"});
+    return;
+  }
+  const bool is_named = record.kind == Kind::kernel && record.name != nullptr;
   add(Work{.start_ns = record.start_ns,
            .end_ns = record.end_ns,
            .amount = record.amount,
            .correlation = record.correlation,
+           .stream = record.stream,
+           .name = is_named ? number_of_kernel(record.name) : 0,
            .device = record.device,
            .kind = record.kind});
 }
 
 CUptiResult start_recording() {
   if (const CUptiResult error = CUPTI(cuptiActivityRegisterTimestampCallback)(now_ns)) return error;
-  // A graph gets one record: one for each of its kernels would slow it down.
-  constexpr std::array others{CUPTI_ACTIVITY_KIND_GRAPH_TRACE, CUPTI_ACTIVITY_KIND_JIT,
-                              CUPTI_ACTIVITY_KIND_OVERHEAD};
+  // Each node of a graph gets a record. One for the whole graph would be cheaper, but switching
+  // between the two ways gives wrong times.
+  constexpr std::array others{CUPTI_ACTIVITY_KIND_JIT, CUPTI_ACTIVITY_KIND_OVERHEAD};
   return cupti::start_records(keep, others);
 }
 
@@ -78,6 +100,7 @@ void begin() {
   for (const char* variable : {"CUDA_MODULE_LOADING", "CUDA_DEVICE_MAX_CONNECTIONS"}) {
     if (const char* const value = std::getenv(variable)) note({"variable", variable, value});
   }
+  write_early_ranges();
   std::atexit(end);
   start_flusher();
   add_own_call(Op::begin, start_ns);

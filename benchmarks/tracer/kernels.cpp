@@ -12,7 +12,7 @@
 #include <unordered_map>
 
 #include "harness/driver.hpp"
-#include "harness/system/symbols.hpp"
+#include "places.hpp"
 #include "trace.hpp"
 
 namespace cudacost::tracer {
@@ -30,7 +30,6 @@ struct Kernel {
 
 std::mutex mutex;
 auto& known = *new std::unordered_map<CUfunction, std::shared_ptr<const Kernel>>;
-std::uint32_t last_number = 0;
 
 std::vector<Parameter> parameters_of(CUfunction function) {
   std::vector<Parameter> parameters;
@@ -51,10 +50,9 @@ std::vector<Parameter> parameters_of(CUfunction function) {
 std::shared_ptr<const Kernel> kernel_of(CUfunction function, const char* symbol) {
   std::unique_lock lock(mutex);
   if (const auto found = known.find(function); found != known.end()) return found->second;
-  const std::uint32_t number = ++last_number;
   lock.unlock();
-  auto kernel = std::make_shared<const Kernel>(Kernel{number, parameters_of(function)});
-  note({"kernel", std::to_string(number), symbol != nullptr ? signature_of(symbol) : ""});
+  auto kernel = std::make_shared<const Kernel>(
+      Kernel{number_of(symbol != nullptr ? symbol : ""), parameters_of(function)});
   lock.lock();
   return known[function] = kernel;
 }
@@ -77,6 +75,14 @@ std::span<const char> value_of(const Launch& launch, std::size_t index, Paramete
   const auto packed = packed_arguments(launch.extra);
   const auto rest = packed.subspan(std::min(parameter.offset, packed.size()));
   return rest.first(std::min(parameter.bytes, rest.size()));
+}
+
+// A size or an index, or else 0. The bits of a pointer or a real number make a larger one.
+std::uint64_t whole_number_in(std::span<const char> value) {
+  std::uint64_t number = 0;
+  if (!value.empty() && value.size() <= sizeof number)
+    std::memcpy(&number, value.data(), value.size());
+  return number < 1 << 29 ? number : 0;
 }
 
 bool gpu_reads_pageable_memory() {
@@ -116,10 +122,12 @@ std::optional<std::size_t> host_bytes_at(void* pointer, bool may_be_pageable) {
 Inspection inspect(const Launch& launch, const char* symbol) {
   const auto kernel = kernel_of(launch.function, symbol);
   Inspection inspection{.kernel = kernel->number, .host_argument = std::nullopt};
+  for (const unsigned extent : launch.shape) inspection.shape = mixed(inspection.shape, extent);
   for (std::size_t index = 0; index < kernel->parameters.size(); ++index) {
     const std::size_t bytes = kernel->parameters[index].bytes;
-    if (bytes % sizeof(void*) != 0) continue;
+    if (bytes != sizeof(int) && bytes % sizeof(void*) != 0) continue;
     const auto value = value_of(launch, index, kernel->parameters[index]);
+    inspection.shape = mixed(inspection.shape, whole_number_in(value));
     for (std::size_t at = 0; at + sizeof(void*) <= value.size(); at += sizeof(void*)) {
       void* pointer = nullptr;
       std::memcpy(static_cast<void*>(&pointer), &value[at], sizeof pointer);

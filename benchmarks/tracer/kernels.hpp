@@ -16,6 +16,7 @@ struct HostArgument {
 
 struct Inspection {
   std::uint32_t kernel = 0;  // Its number in the trace's notes.
+  std::uint64_t shape = 0;   // A hash of the grid, the block and the arguments that are sizes.
   std::optional<HostArgument> host_argument;
 };
 

@@ -1,17 +1,22 @@
 #include "listener.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <ctime>
 #include <limits>
+#include <mutex>
 #include <utility>
 
 #include "cupti/loader.hpp"
 #include "harness/driver.hpp"
+#include "heard_calls.hpp"
 #include "kernels.hpp"
 #include "places.hpp"
+#include "ranges.hpp"
 #include "trace.hpp"
 
 namespace cudacost::tracer {
@@ -29,7 +34,9 @@ struct Thread {
   int depth = 0;  // The tracer calls the driver too.
   Call entered;
   Call polled;  // The first of the queries that were not ready.
-  std::uint64_t last_end_ns = 0;
+  std::uint64_t last_seen_ns = 0;
+  bool has_slept = false;  // Since its last recorded call.
+  std::uint64_t driver_starts_since_ns = 0;
   std::int64_t asleep_ns = 0;  // Wall time less CPU time, when last read.
 };
 
@@ -38,7 +45,7 @@ std::atomic<std::uint32_t> threads = 0;
 
 bool has_slept() {
   const std::uint64_t now = now_ns();
-  const std::uint64_t pause = now - self.last_end_ns;
+  const std::uint64_t pause = now - std::exchange(self.last_seen_ns, now);
   if (pause < long_pause_ns) return false;
   timespec cpu{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
@@ -47,16 +54,21 @@ bool has_slept() {
 }
 
 Call begin_call() {
-  if (self.number == 0) self.number = ++threads;
-  const std::uint8_t flags = has_slept() ? flag::slept : 0;
+  if (self.number == 0) {
+    self.number = ++threads;
+    note({"thread", std::to_string(self.number), std::to_string(pthread_self())});
+  }
+  self.has_slept |= has_slept();
+  const std::uint8_t flags = self.has_slept ? flag::slept : 0;
   return {.start_ns = now_ns(), .thread = self.number, .flags = flags};
 }
 
 void finish(Call call) {
-  self.last_end_ns = now_ns();
-  call.own_ns = std::min<std::uint64_t>(self.last_end_ns - call.end_ns,
+  self.last_seen_ns = now_ns();
+  call.own_ns = std::min<std::uint64_t>(self.last_seen_ns - call.end_ns,
                                         std::numeric_limits<std::uint32_t>::max());
   self.polled = {};
+  self.has_slept = false;
   add(call);
 }
 
@@ -74,7 +86,8 @@ void name_stream(Call& call, CUstream stream) {
   }
   unsigned flags = CU_STREAM_DEFAULT;
   if (stream == CU_STREAM_PER_THREAD) {
-    call.stream = 2 * std::uint64_t{self.number} + 1;  // No real handle is odd.
+    // A thread has one in each context. No real handle is odd.
+    call.stream = std::uint64_t{call.context} << 32 | (2 * self.number + 1);
   } else {
     DRIVER(cuStreamGetFlags)(stream, &flags);
   }
@@ -118,19 +131,34 @@ void describe_block(Call& call, CUresult result) {
   call.address = free;
 }
 
+// A call that queues nothing counts only if it is slow.
 bool is_worth_recording(const DriverCall& known, Call& call, CUresult result) {
   if (result == CUDA_ERROR_OUT_OF_MEMORY) return is_about_memory(known.op);
+  const bool is_slow = call.end_ns - call.start_ns >= slow_ns;
   switch (known.trait) {
     case Trait::mostly_idle:
-      return call.end_ns - call.start_ns >= slow_ns;
+      return is_slow || known.op == Op::occupy;
     case Trait::polling:
       return ends_polling(call, result);
     case Trait::preparing:
     case Trait::unloading:
-      return false;
+      call.op = Op::other;
+      return is_slow;
     default:
       return result == CUDA_SUCCESS;
   }
+}
+
+// Gives the kernel's number.
+std::uint32_t describe_launch(Call& call, const Launch& launch, const char* symbol) {
+  const Inspection inspection = inspect(launch, symbol);
+  call.target = inspection.shape;
+  if (const auto& argument = inspection.host_argument) {
+    call.flags |= flag::host_argument;
+    call.address = argument->number;
+    call.bytes = argument->bytes;
+  }
+  return inspection.kernel;
 }
 
 void leave(const DriverCall& known, const CUpti_CallbackData& data) {
@@ -156,26 +184,38 @@ void leave(const DriverCall& known, const CUpti_CallbackData& data) {
   if (!is_worth_recording(known, call, result)) return;
 
   static std::atomic_flag has_noted_gpu;
-  if (call.op > Op::load_code && !has_noted_gpu.test_and_set()) note_gpu();
-  Inspection inspection;
-  if (call.op == Op::launch) inspection = inspect(launch, data.symbolName);
+  if (call.op > Op::load_code && call.op != Op::other && !has_noted_gpu.test_and_set()) note_gpu();
+  std::uint32_t name = 0;
+  if (call.op == Op::launch) name = describe_launch(call, launch, data.symbolName);
+  if (call.op >= Op::occupy) name = number_of(data.functionName);
   // Asking about a stream that is being captured would invalidate the program's graph.
   if (!is_captured(stream)) {
     name_stream(call, stream);
-  } else if (!inspection.host_argument) {
+  } else if ((call.flags & flag::host_argument) != 0) {
+    call.op = Op::other;
+  } else {
     return;
   }
   if (is_about_memory(call.op)) describe_block(call, result);
-  if (const auto& argument = inspection.host_argument) {
-    call.flags |= flag::host_argument;
-    call.address = argument->number;
-    call.bytes = argument->bytes;
-  }
-  call.place = current_place(inspection.kernel);
+  call.place = current_place(name);
   finish(call);
 }
 
+void watch_migrations() {
+  const std::uint64_t start_ns = now_ns();
+  if (const CUptiResult error = cupti::record_migrations())
+    note({"no_migrations", cupti_error_name(error)});
+  add(Work{.start_ns = start_ns, .end_ns = now_ns(), .kind = Kind::tracing});
+}
+
 void enter(const DriverCall& known) {
+  // No callback ends cuInit, but the runtime asks for the GPUs straight after it.
+  if (const std::uint64_t since_ns = std::exchange(self.driver_starts_since_ns, 0))
+    note({"driver", std::to_string(since_ns), std::to_string(now_ns())});
+  if (known.id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart) start_profiled_range();
+  if (known.id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop) end_profiled_range();
+  static std::once_flag once;
+  if (known.trait == Trait::managed) std::call_once(once, watch_migrations);
   if (known.trait == Trait::unloading) {
     forget_kernels();
     if (known.op == Op::make_context) cupti::flush_records(false);
@@ -189,9 +229,9 @@ void CUPTIAPI hear(void* /*unused*/, CUpti_CallbackDomain /*domain*/, CUpti_Call
   const int programs_errno = errno;
   const auto& data = *static_cast<const CUpti_CallbackData*>(any);
   if (data.callbackSite == CUPTI_API_ENTER) {
-    if (self.depth++ == 0) enter(*cupti::driver_call(id));
+    if (self.depth++ == 0) enter(heard_call(id));
   } else if (self.depth > 0) {
-    if (self.depth == 1) leave(*cupti::driver_call(id), data);
+    if (self.depth == 1) leave(heard_call(id), data);
     --self.depth;
   }
   errno = programs_errno;
@@ -202,11 +242,8 @@ void CUPTIAPI hear(void* /*unused*/, CUpti_CallbackDomain /*domain*/, CUpti_Call
 CUptiResult start_listening() {
   CUpti_SubscriberHandle subscriber = nullptr;
   if (const CUptiResult error = CUPTI(cuptiSubscribe)(&subscriber, hear, nullptr)) return error;
-  for (const DriverCall& known : cupti::driver_calls()) {
-    if (known.op == Op::occupy) continue;
-    // An older CUPTI may not know a call, but then neither does its driver.
-    CUPTI(cuptiEnableCallback)(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, known.id);
-  }
+  for (const CUpti_CallbackId id : choose_calls())
+    CUPTI(cuptiEnableCallback)(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
   return CUPTI_SUCCESS;
 }
 
@@ -215,6 +252,7 @@ void add_own_call(Op op, std::uint64_t start_ns) {
   call.op = op;
   call.start_ns = call.end_ns = start_ns;
   finish(call);
+  if (op == Op::begin) self.driver_starts_since_ns = self.last_seen_ns;
 }
 
 }  // namespace cudacost::tracer

@@ -21,6 +21,12 @@ std::uint32_t native_place(std::uint32_t kernel);
 std::uint32_t place_of(const char* language, std::uint64_t hash, std::uint32_t kernel,
                        const std::function<Fields()>& describe);
 
+inline void append_utf8(std::string& bytes, char32_t letter) {
+  const int more = (letter >= 0x80) + (letter >= 0x800) + (letter >= 0x10000);
+  bytes += static_cast<char>((more > 0 ? 0xff80 >> more : 0) | letter >> 6 * more);
+  for (int i = more; i-- > 0;) bytes += static_cast<char>(0x80 | (letter >> 6 * i & 0x3f));
+}
+
 inline std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
   hash = (hash ^ word) * 0x9e3779b97f4a7c15;
   return hash ^ hash >> 32;

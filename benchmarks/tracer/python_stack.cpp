@@ -71,12 +71,8 @@ const char* pointer_at(const char* object, int offset) {
 
 std::string utf8_of(const Interpreter& python, const char* text) {
   std::string bytes;
-  for (ssize_t at = 0; at < python.length_of(text); ++at) {
-    const char32_t letter = python.letter_of(text, at);
-    const int more = (letter >= 0x80) + (letter >= 0x800) + (letter >= 0x10000);
-    bytes += static_cast<char>((more > 0 ? 0xff80 >> more : 0) | letter >> 6 * more);
-    for (int i = more; i-- > 0;) bytes += static_cast<char>(0x80 | (letter >> 6 * i & 0x3f));
-  }
+  for (ssize_t at = 0; at < python.length_of(text); ++at)
+    append_utf8(bytes, python.letter_of(text, at));
   return bytes;
 }
 

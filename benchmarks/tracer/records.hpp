@@ -26,10 +26,10 @@ struct Call {
   std::uint64_t start_ns = 0;
   std::uint64_t end_ns = 0;
   std::uint64_t stream = 0;  // 0 is the default stream.
-  // A block, an event or a copy's source. For a failed allocation, the bytes that were free. For a
-  // launch, the number of the argument that points to host memory.
+  // A block, an event or a copy's source. For a failed allocation, the bytes that were
+  // free. For a launch, the number of the argument that points to host memory.
   std::uint64_t address = 0;
-  std::uint64_t target = 0;  // Of a copy.
+  std::uint64_t target = 0;  // Of a copy. For a launch, a hash of its shape.
   std::uint64_t bytes = 0;
   std::uint32_t correlation = 0;
   std::uint32_t place = 0;
@@ -46,9 +46,18 @@ struct Work {
   std::uint64_t end_ns = 0;
   std::uint64_t amount = 0;  // Bytes, or a kernel's blocks.
   std::uint32_t correlation = 0;
+  std::uint32_t stream = 0;
+  std::uint32_t name = 0;
   std::uint16_t device = 0;
   std::uint8_t unused = 0;
   Kind kind = Kind::none;
+};
+
+// Either end of a range that the program names.
+struct Mark {
+  std::uint64_t range = 0;
+  std::uint64_t name = 0;  // 0 at its end.
+  std::uint64_t at_ns = 0;
 };
 
 // When and why recording stopped, for all processes. The command makes the file, and each process
@@ -58,7 +67,7 @@ struct Stop {
   std::int64_t error;  // An errno. EOVERFLOW is the limit on records.
 };
 
-static_assert(sizeof(Call) == 72 && sizeof(Work) == 32 && sizeof(Stop) == 16);
+static_assert(sizeof(Call) == 72 && sizeof(Work) == 40 && sizeof(Mark) == 24 && sizeof(Stop) == 16);
 
 // CLOCK_MONOTONIC, which the command reads too.
 inline std::uint64_t now_ns() {

@@ -6,12 +6,16 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <limits>
+#include <map>
 #include <mutex>
 #include <span>
+
+#include "harness/system/symbols.hpp"
 
 namespace cudacost::tracer {
 namespace {
@@ -85,6 +89,7 @@ class Log {
 
 Log<Call, 1 << 14> calls(".calls", most_records);
 Log<Work, 1 << 14> works(".work", most_records);
+Log<Mark, 1 << 12> marks(".marks", most_records);
 Log<char, 1 << 18> notes(".notes", std::numeric_limits<std::size_t>::max());
 
 Stop* map_stop(const std::string& path) {
@@ -126,11 +131,28 @@ void add(const Work& work) {
   if (!has_stopped() || work.start_ns < stop->at_ns) works.add({&work, 1});
 }
 
+void add(const Mark& mark) {
+  if (!has_stopped()) marks.add({&mark, 1});
+}
+
 void note(const std::vector<std::string>& fields) {
   std::string entry;
-  for (const std::string& field : fields) entry += field + '\x1f';
+  for (std::string field : fields) {
+    std::ranges::replace_if(field, [](char c) { return c == '\x1e' || c == '\x1f'; }, ' ');
+    entry += field + '\x1f';
+  }
   entry.back() = '\x1e';
   notes.add(entry);
+}
+
+std::uint32_t number_of(std::string_view name) {
+  static std::mutex mutex;
+  static auto& numbers = *new std::map<std::string, std::uint32_t, std::less<>>;
+  const std::scoped_lock lock(mutex);
+  if (const auto found = numbers.find(name); found != numbers.end()) return found->second;
+  const auto& [text, number] = *numbers.emplace(name, numbers.size() + 1).first;
+  note({"name", std::to_string(number), signature_of(text.c_str())});
+  return number;
 }
 
 }  // namespace cudacost::tracer

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "records.hpp"
@@ -20,6 +21,10 @@ bool has_stopped();
 // Each survives a crash or a kill that comes at once.
 void add(const Call& call);
 void add(const Work& work);
+void add(const Mark& mark);
 void note(const std::vector<std::string>& fields);
+
+// A number for the name of a kernel, a call or a range, which is noted at its first use.
+std::uint32_t number_of(std::string_view name);
 
 }  // namespace cudacost::tracer

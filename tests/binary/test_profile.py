@@ -14,8 +14,9 @@ from pathlib import Path
 import pytest
 
 from cudacost.formats.profiles import raw
+from cudacost.formats.profiles.process import processes_in
 from cudacost.formats.recordings import read_profile
-from cudacost.model.profiles import Activity, Flag, Op
+from cudacost.model.profiles import Activity, Flag, Op, PlaceTable
 from cudacost.running.profiling.tracer import trace_folder, tracing_variables
 
 SOURCE = Path(__file__).resolve().parents[1] / "tracer/program.cpp"
@@ -70,8 +71,16 @@ def line(marker):
     return next(f"program.cpp:{at}" for at, text in enumerate(lines, 1) if text.endswith(marker))
 
 
+def shown(command, *flags):
+    return json.loads(command("profile", "run.profile", "--format=json", *flags).stdout)
+
+
 def findings(command):
-    return json.loads(command("profile", "run.profile", "--format=json").stdout)["findings"]
+    return shown(command)["findings"]
+
+
+def launched(command, *flags):
+    return {each["name"]: each["count"] for each in shown(command, *flags)["kernels"]}
 
 
 def test_each_call_has_its_work_and_its_line(trace, program):
@@ -81,7 +90,7 @@ def test_each_call_has_its_work_and_its_line(trace, program):
     launches = profile.calls[profile.calls.are(Op.LAUNCH)]
     assert launches.did(Activity.KERNEL).all()
     assert set(launches.work_took.tolist()) == {5000}
-    assert {profile.places[at].kernel for at in launches.place} == {"scale"}
+    assert {profile.places[at].name for at in launches.place} == {"scale<float>"}
     assert places(profile, Op.LAUNCH) == {f"launch ({line('// launch')})"}
     waits = {f"step ({line(marker)})" for marker in ("// first wait", "// second wait")}
     assert places(profile, Op.SYNC_CONTEXT) == waits
@@ -109,18 +118,62 @@ def test_a_captured_launch_is_no_launch(trace, program):
     assert counts(trace(program, "capture", "1")[0]) == steps(1)
 
 
-def test_a_kernel_that_is_handed_host_memory(trace, program, command):
-    trace(program, "host")
-    (found,) = (each for each in findings(command) if each["kind"] == "host_memory")
-    assert found["what"] == "kernel scale is handed 1 MiB of pinned host memory, in argument 2"
-    assert (found["count"], found["saving_s"]) == (1, None)
+def test_a_kernel_that_is_handed_host_memory(trace, program):
+    calls = trace(program, "host")[0].calls
+    handed = calls[calls.have(Flag.HOST_ARGUMENT)]
+    assert (handed.address.tolist(), handed.size.tolist()) == ([2], [2**20])
+
+
+def test_a_thread_has_a_default_stream_on_each_gpu(trace, program):
+    calls = trace(program, "two_gpus", "0")[0].calls
+    assert len(set(calls.stream[calls.are(Op.LAUNCH)].tolist())) == 2
+
+
+def test_calls_of_a_later_cuda_are_seen(trace, program, command):
+    profile, messages = trace(program, "later", "1")
+    assert counts(profile) == steps(1) | {Op.LAUNCH: 3, Op.SYNC_CONTEXT: 3, Op.OTHER: 1}
+    assert launched(command) == {"scale<float>": 2, "unannounced": 1}
+    assert len(set(profile.calls.stream[profile.calls.are(Op.LAUNCH)].tolist())) == 1
+    (other,) = profile.calls.place[profile.calls.are(Op.OTHER)]
+    assert profile.places[other].name == "cuStreamPonder"
+    assert "2 launches and copies came from calls that this build" in messages
+
+
+def test_a_graphs_kernels_are_named(trace, program, command):
+    trace(program, "graph", "0")
+    second, first = shown(command)["kernels"]
+    assert first == {
+        "name": "first",
+        "seconds": pytest.approx(20 * 5e-6),
+        "count": 20,
+        "where": f"main ({line('// graph')})",
+    }
+    assert (second["name"], second["count"]) == ("second", 40)
+
+
+def test_each_kind_of_nvtx_range_can_be_kept(trace, program, command):
+    trace(program, "ranges", "1")
+    for name, count in {"wide é": 5, "registered": 7, "twice": 8, "never ended": 20}.items():
+        assert launched(command, f"--within={name}") == {"scale<float>": count}
+    assert "it has 'twice', " in command("profile", "run.profile", "--within=twic", status=2).stderr
+
+
+def test_a_wrong_range_loses_no_profile(program, command):
+    assert "has no range" in command(*PROFILE, "--within=x", "--", program, "plain").stderr
+    assert launched(command) == {"scale<float>": 10}
+
+
+def test_only_what_the_program_asks_to_profile_is_analysed(trace, program, command):
+    trace(program, "profiled", "2")
+    assert launched(command) == {"scale<float>": 6}
+    assert launched(command, "--within=") == {"scale<float>": 10}
 
 
 @pytest.mark.parametrize(("packed_bytes", "seen"), [(0, 0), (4, 0), (8, 3), (12, 3), (4096, 3)])
 def test_arguments_are_read_as_far_as_they_are_passed(trace, program, packed_bytes, seen):
     calls = trace(program, "packed", "1", str(packed_bytes))[0].calls
     assert calls.address[calls.have(Flag.HOST_ARGUMENT)].tolist() == [1] * seen
-    assert calls.did(Activity.KERNEL).sum() == 1 + 3 + (seen > 0)
+    assert calls.did(Activity.KERNEL).sum() == 1 + 3
 
 
 @pytest.mark.parametrize(
@@ -133,8 +186,8 @@ def test_a_stop_has_its_cause_and_the_rest_is_in_no_share(trace, program, comman
     assert "abruptly" not in messages
     assert len(profile.calls) == 2**14
     assert places(profile, Op.LAUNCH) == {f"launch ({line('// launch')})"}
-    shown = json.loads(command("profile", "run.profile", "--format=json").stdout)
-    assert shown["wall_s"] < shown["whole_run_s"] - 0.5
+    times = shown(command)
+    assert times["wall_s"] < times["whole_run_s"] - 0.5
 
 
 def test_all_processes_are_cut_at_one_moment_by_the_limit(program, monkeypatch):
@@ -143,7 +196,7 @@ def test_all_processes_are_cut_at_one_moment_by_the_limit(program, monkeypatch):
         variables = tracing_variables(program.parents[2] / "libcudacost-tracer.so", folder)
         for _ in range(2):
             subprocess.run([program, "plain"], env=os.environ | variables, check=True)
-        merged = raw.merge(raw.processes_in(folder), [{}, {}])
+        merged = raw.merge(processes_in(folder), PlaceTable(), [{}, {}])
     assert Counter(merged.calls.thread.tolist()) == {0: 52, 1: 25}
     assert merged.left_out == 27
 
@@ -239,6 +292,55 @@ def test_a_python_program_gets_its_own_line(trace, python):
     assert places(profile, Op.SYNC_CONTEXT) == {"pause (wait.py:4)"}
 
 
+def test_pythons_own_time_is_sampled_and_its_start_up_is_kept(trace, python, command, monkeypatch):
+    Path("site").mkdir()
+    Path("site/sitecustomize.py").write_text("theirs = True")
+    Path("site/site-packages").mkdir()
+    Path("site/site-packages/slow.py").write_text("from time import sleep; sleep(0.3)")
+    monkeypatch.setenv("PYTHONPATH", "site:site/site-packages", prepend=os.pathsep)
+    Path("wait.py").write_text(
+        "import ctypes, sitecustomize, threading, time\n"
+        "import slow\n"
+        "cuda = ctypes.CDLL('libcuda.so.1'); cuda.cuInit(0); cuda.cuCtxSynchronize()\n"
+        "time.sleep(0.3)\n"
+        "cuda.cuCtxSynchronize()\n"
+        "assert sitecustomize.theirs and threading.active_count() == 1\n"
+    )
+    trace(python, "wait.py")
+    parts = {(each["kind"], each["name"], each["where"]) for each in shown(command)["breakdown"]}
+    assert ("before_cuda", "imports", "<module> (wait.py:2)") in parts
+    assert ("host", "this line", "<module> (wait.py:4)") in parts
+
+
+def test_pytorchs_ranges_and_batches_are_timed(trace, python):
+    package = Path("torch/autograd")
+    package.mkdir(parents=True)
+    (package / "profiler.py").write_text(
+        "class record_function:\n"
+        "    def __init__(self, name): self.name = name\n"
+        "    def __enter__(self): return self\n"
+        "    def __exit__(self, *error): return False\n"
+    )
+    Path("train.py").write_text(
+        "import ctypes, queue, time\n"
+        "from torch.autograd.profiler import record_function\n"
+        "while not hasattr(record_function.__exit__, '__wrapped__'): time.sleep(0.01)\n"
+        "cuda = ctypes.CDLL('libcuda.so.1'); cuda.cuInit(0)\n"
+        "class Loader:\n"
+        "    _num_workers, _data_queue = 3, queue.Queue()\n"
+        "    def next(self):\n"
+        "        with record_function('enumerate(DataLoader)#x'): self._data_queue.put(1)\n"
+        "Loader().next(); Loader().next()\n"
+        "with record_function('step') as it: assert it.name; cuda.cuCtxSynchronize()\n"
+    )
+    profile, _ = trace(python, "train.py")
+    spans = profile.spans.only(Activity.RANGE, Activity.BATCH, Activity.READY_BATCH)
+    assert spans.kind.tolist() == [Activity.BATCH, Activity.READY_BATCH, Activity.RANGE]
+    assert spans.amount.tolist() == [3, 3, 0]
+    wait = profile.calls[profile.calls.are(Op.SYNC_CONTEXT)]
+    assert spans.start[-1] < wait.start[0] <= wait.end[0] < spans.end[-1]
+
+
 def test_a_program_that_runs_pytorchs_profiler_is_told_so(trace, python):
     script = Path("torch/autograd/profiler.py")
     script.parent.mkdir(parents=True)
@@ -297,10 +399,10 @@ def test_a_signal_reaches_the_program(program, sent):
     assert counts(read_profile(Path("run.profile"))) == steps(10)
 
 
-def test_with_no_prices_no_saving_is_made_up(trace, program, command):
-    _, messages = trace(program, "plain", "1000")
+def test_a_failure_to_price_is_said(trace, program):
+    profile, messages = trace(program, "plain")
     assert "pricing the cures failed" in messages
-    assert {each["saving_s"] for each in findings(command)} == {None}
+    assert profile.prices is None
 
 
 def test_nothing_to_record_gets_one_line_and_keeps_the_status(command, program):

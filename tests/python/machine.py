@@ -5,10 +5,22 @@ independent answer.
 """
 
 from collections import defaultdict
+from contextlib import contextmanager
 
 import numpy as np
 
-from cudacost.model.profiles import COLUMN_TYPES, Activity, Calls, Flag, Op, Place, Prices, Profile
+from cudacost.model.profiles import (
+    COLUMN_TYPES,
+    Activity,
+    Calls,
+    Flag,
+    Library,
+    Op,
+    Place,
+    Prices,
+    Profile,
+    Spans,
+)
 
 US, MS, MIB = 1e-6, 1e-3, 2**20
 PRICES = Prices(
@@ -40,6 +52,7 @@ class Machine:
         self.busy_until = defaultdict(float)
         self.events, self.locked = {}, []
         self.rows, self.places, self.spans = [], {Place(): 0}, []
+        self.library, self.processes = Library.NONE, {}
         self._call(Op.BEGIN, "")
 
     def compute(self, seconds):
@@ -51,17 +64,39 @@ class Machine:
     def make_context(self, seconds):
         self._call(Op.MAKE_CONTEXT, "context", seconds)
 
-    def launch(self, seconds, stream=0, where="launch"):
+    @contextmanager
+    def span(self, kind, place=None, amount=0):
+        start = self.now
+        yield
+        self.add_span(kind, start, self.now, place, amount)
+
+    def add_span(self, kind, start, end, place=None, amount=0):
+        at = self.places.setdefault(place or Place(), len(self.places))
+        self.spans.append((kind, 0, round(start * 1e9), round(end * 1e9), at, amount))
+
+    def load_code(self, where):
+        self._call(Op.LOAD_CODE, where, 50 * US)
+
+    def unrecorded(self, seconds, op=Op.OCCUPY):
+        self._queue(0, seconds, self.now + PRICES.launch)
+        self._call(op, "unrecorded", PRICES.launch, name="cuLaunchHostFunc")
+
+    def launch(self, seconds, stream=0, where="launch", **more):
         took = PRICES.launch + sum(
             end - self.now for at, end in self.locked if at <= self.now < end
         )
         work = self._queue(stream, seconds, self.now + took)
-        self._call(Op.LAUNCH, where, took, work, kind=Activity.KERNEL, stream=stream)
+        self._call(Op.LAUNCH, where, took, work, kind=Activity.KERNEL, stream=stream, **more)
 
-    def graph(self, kernels):
+    def graph(self, kernels, names=()):
         seconds = sum(kernels) + (len(kernels) - 1) * PRICES.between_kernels_in_graph
         work = self._queue(0, seconds, self.now + PRICES.launch)
-        self._call(Op.LAUNCH_GRAPH, "graph", PRICES.launch, work, kind=Activity.GRAPH)
+        start, number = self.now + work[0], len(self.rows)
+        for name, took in zip(names, kernels, strict=False):
+            self.add_span(Activity.KERNEL, start, start + took, Place("graph", name), number)
+            start += took + PRICES.between_kernels_in_graph
+        about = {"kind": Activity.GRAPH, "address": number}
+        self._call(Op.LAUNCH_GRAPH, "graph", PRICES.launch, work, **about)
 
     def wait(self, stream=None, where="wait"):
         op = Op.SYNC_CONTEXT if stream is None else Op.SYNC_STREAM
@@ -75,8 +110,8 @@ class Machine:
         self.busy_until[stream] = max(self.busy_until[stream], self.events[event])
         self._call(Op.WAIT_EVENT, "follow", US, address=event, stream=stream)
 
-    def malloc(self, address=4096, size=4 * MIB, where="malloc"):
-        self._call(Op.ALLOCATE, where, MALLOC, address=address, size=size)
+    def malloc(self, address=4096, size=4 * MIB, where="malloc", **more):
+        self._call(Op.ALLOCATE, where, MALLOC, address=address, size=size, **more)
 
     def free(self, address=4096):
         self._call(Op.FREE, "free", self._until_idle(None) + FREE, address=address)
@@ -116,11 +151,14 @@ class Machine:
             gpu="Made-up GPU",
             variables={},
             calls=Calls(**columns),
-            process_of_thread=(0,) * (int(columns["thread"].max()) + 1),
+            process_of_thread=tuple(
+                self.processes.get(x, 0) for x in range(columns["thread"].max() + 1)
+            ),
             places=tuple(self.places),
-            spans=tuple(self.spans),
+            spans=Spans.of(self.spans),
             prices=PRICES,
             warnings=(),
+            cpus=8,
         )
 
     def _until_idle(self, stream):
@@ -132,10 +170,10 @@ class Machine:
         self.busy_until[stream] = start + seconds
         return start - self.now, seconds
 
-    def _call(self, op, where, took=0, work=(0, 0), **columns):
+    def _call(self, op, where, took=0, work=(0, 0), name="", **columns):
         names = ("start", "took", "own", "work_after", "work_took")
         times = (round(each * 1e9) for each in (self.now, took, self.own, *work))
-        place = self.places.setdefault(Place(where), len(self.places))
+        place = self.places.setdefault(Place(where, name, library=self.library), len(self.places))
         row = dict(zip(names, times, strict=True))
         row["took"] = round((self.now + took) * 1e9) - row["start"]  # Calls must not overlap.
         row |= {"op": op, "place": place, "thread": self.thread} | columns

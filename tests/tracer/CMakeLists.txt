@@ -8,4 +8,5 @@ add_custom_command(TARGET cudacost_stand_in_cuda POST_BUILD
 
 add_executable(cudacost-traced-program program.cpp)
 target_compile_options(cudacost-traced-program PRIVATE -g -fno-optimize-sibling-calls)
-target_link_libraries(cudacost-traced-program PRIVATE cudacost_stand_in_cuda cudacost_cuda_headers)
+target_link_libraries(cudacost-traced-program PRIVATE cudacost_stand_in_cuda cudacost_cuda_headers
+  ${CMAKE_DL_LIBS})

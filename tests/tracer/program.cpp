@@ -1,5 +1,6 @@
 // A program to trace on the stand-in driver. Its first argument says what it does.
 #include <cupti.h>
+#include <nvtx3/nvToolsExt.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -12,6 +13,10 @@
 #include <string>
 #include <thread>
 #include <vector>
+
+extern "C" void use_later_cuda();
+extern "C" void set_profiling(bool is_on);
+extern "C" void set_context(std::uint32_t number);
 
 // Debug information has no full name for a constructor in an unnamed namespace.
 class Block {
@@ -78,6 +83,27 @@ void steps_with_none_of(int resource) {
   setrlimit(resource, &before);
 }
 
+// Each range holds a number of steps of its own.
+void steps_in_ranges() {
+  nvtxRangePushW(L"wide \u00e9");
+  steps(2);
+  auto* const domain = nvtxDomainCreateA("library");
+  nvtxEventAttributes_t event{};
+  event.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+  event.message.registered = nvtxDomainRegisterStringA(domain, "registered");
+  nvtxDomainRangePushEx(domain, &event);
+  steps(3);
+  nvtxRangePop();
+  steps(4);
+  nvtxDomainRangePop(domain);
+  for (int i = 0; i < 2; ++i) {
+    const nvtxRangeId_t range = nvtxRangeStartA("twice");
+    steps(4);
+    nvtxRangeEnd(range);
+    step();
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -88,6 +114,7 @@ int main(int argc, char** argv) {
     cuptiSubscribe(
         &handle, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr);
   }
+  if (action == "ranges") nvtxRangePushA("never ended");
   cuInit(0);
   steps(count);
   if (action == "threads") {
@@ -122,7 +149,22 @@ int main(int argc, char** argv) {
     close(STDERR_FILENO);
     while (access("done", F_OK) != 0) usleep(10'000);
   } else if (action == "capture") {
+    launch(nullptr, reinterpret_cast<CUstream>(argv));
+  } else if (action == "two_gpus") {
     launch(nullptr, CU_STREAM_PER_THREAD);
+    set_context(2);
+    launch(nullptr, CU_STREAM_PER_THREAD);
+  } else if (action == "later") {
+    use_later_cuda();
+  } else if (action == "graph") {
+    for (int i = 0; i < 20; ++i) cuGraphLaunch(nullptr, nullptr);  // graph
+  } else if (action == "ranges") {
+    steps_in_ranges();
+  } else if (action == "profiled") {
+    set_profiling(true);
+    steps(6);
+    set_profiling(false);
+    steps(count);
   } else if (action == "full") {
     CUdeviceptr block = 0;
     cuMemAlloc(&block, std::size_t{3} << 30);  // too much

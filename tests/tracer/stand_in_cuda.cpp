@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <mutex>
 #include <set>
 #include <vector>
@@ -14,6 +15,16 @@ namespace {
 
 constexpr std::size_t device_bytes = 1 << 30;
 constexpr std::uint64_t work_ns = 5000;
+// Calls of a later CUDA than the build's.
+constexpr CUpti_CallbackId later_wait = 1500;
+constexpr CUpti_CallbackId later_launch = 1501;
+constexpr CUpti_CallbackId later_other = 1502;
+const std::map<CUpti_CallbackId, const char*> other_calls{
+    {later_wait, "cuCtxSynchronize_v9"},
+    {later_launch, "cuLaunchKernel_v9"},
+    {later_other, "cuStreamPonder"},
+    {CUPTI_DRIVER_TRACE_CBID_cuProfilerStart, "cuProfilerStart"},
+    {CUPTI_DRIVER_TRACE_CBID_cuProfilerStop, "cuProfilerStop"}};
 
 CUpti_CallbackFunc subscriber = nullptr;
 CUpti_TimestampCallbackFunc clock_ns = nullptr;
@@ -26,6 +37,7 @@ std::atomic<std::uint32_t> correlation = 0;
 std::atomic<CUdeviceptr> next_block = CUdeviceptr{1} << 44;
 CUdeviceptr pinned = 0;
 std::size_t pinned_bytes = 0;
+std::uint32_t context = 1;
 
 template <class Body>
 CUresult announced(CUpti_CallbackId id, const char* name, const void* arguments, Body body) {
@@ -35,7 +47,7 @@ CUresult announced(CUpti_CallbackId id, const char* name, const void* arguments,
   data.functionParams = arguments;
   data.functionReturnValue = &result;
   data.symbolName = "_Z5scaleIfEvPT_S1_";
-  data.contextUid = 1;
+  data.contextUid = context;
   data.correlationId = ++correlation;
   const auto tell = [&](CUpti_ApiCallbackSite site) {
     data.callbackSite = site;
@@ -49,13 +61,15 @@ CUresult announced(CUpti_CallbackId id, const char* name, const void* arguments,
 
 CUresult succeed(std::uint32_t /*correlation*/) { return CUDA_SUCCESS; }
 
-CUresult run_kernel(std::uint32_t id) {
+CUresult run_named(std::uint32_t id, const char* name) {
   if (clock_ns == nullptr) return CUDA_SUCCESS;
   CUpti_ActivityKernel9 kernel{};
   kernel.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   kernel.start = clock_ns();
   kernel.end = kernel.start + work_ns;
   kernel.correlationId = id;
+  kernel.streamId = 7;
+  kernel.name = name;
   std::unique_lock lock(mutex);
   pending.push_back(kernel);
   const bool is_full = pending.size() >= 1000;
@@ -64,7 +78,32 @@ CUresult run_kernel(std::uint32_t id) {
   return CUDA_SUCCESS;
 }
 
+CUresult run_kernel(std::uint32_t id) { return run_named(id, "_Z5scaleIfEvPT_S1_"); }
+
+// It has the kernel `first` once, and `second` twice.
+CUresult run_graph(std::uint32_t id) {
+  for (const char* const name : {"first", "second", "second"}) run_named(id, name);
+  return CUDA_SUCCESS;
+}
+
+CUresult announce_other(CUpti_CallbackId id) {
+  return announced(id, other_calls.at(id), nullptr, id == later_launch ? run_kernel : succeed);
+}
+
 }  // namespace
+
+// A kernel that no call announces, and then each call of a later CUDA.
+extern "C" void use_later_cuda() {
+  run_named(++correlation, "unannounced");
+  for (const CUpti_CallbackId id : {later_launch, later_other, later_wait}) announce_other(id);
+}
+
+extern "C" void set_profiling(bool is_on) {
+  announce_other(is_on ? CUPTI_DRIVER_TRACE_CBID_cuProfilerStart
+                       : CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
+}
+
+extern "C" void set_context(std::uint32_t number) { context = number; }
 
 #define ANNOUNCED(name, arguments, body) \
   announced(CUPTI_DRIVER_TRACE_CBID_##name, #name, arguments, body)
@@ -101,7 +140,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*y*/, un
                         unsigned /*threads*/, unsigned /*y*/, unsigned /*z*/, unsigned /*shared*/,
                         CUstream stream, void** values, void** extra) {
   const cuLaunchKernel_params arguments{function, blocks, 1, 1, 1, 1, 1, 0, stream, values, extra};
-  return ANNOUNCED(cuLaunchKernel, &arguments, run_kernel);
+  const bool is_captured = stream != nullptr && stream != CU_STREAM_PER_THREAD;
+  return ANNOUNCED(cuLaunchKernel, &arguments, is_captured ? succeed : run_kernel);
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** values,
@@ -119,6 +159,11 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned blocks, unsigne
   return ANNOUNCED(cuLaunchCooperativeKernel, &arguments, run_kernel);
 }
 
+CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream) {
+  const cuGraphLaunch_params arguments{graph, stream};
+  return ANNOUNCED(cuGraphLaunch, &arguments, run_graph);
+}
+
 // Ready at every third asking.
 CUresult cuStreamQuery(CUstream stream) {
   static int asked = 0;
@@ -128,9 +173,9 @@ CUresult cuStreamQuery(CUstream stream) {
   });
 }
 
-// Any stream but the default one is being captured.
-CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus* status) {
-  *status = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+// Any stream but a default one is being captured.
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  if (stream != CU_STREAM_PER_THREAD) *status = CU_STREAM_CAPTURE_STATUS_ACTIVE;
   return CUDA_SUCCESS;
 }
 
@@ -187,6 +232,13 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
                                            CUpti_BuffersCallbackCompleteFunc complete) {
   request_buffer = request;
   complete_buffer = complete;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t id,
+                                 const char** name) {
+  if (!other_calls.contains(id)) return CUPTI_ERROR_INVALID_PARAMETER;
+  *name = other_calls.at(id);
   return CUPTI_SUCCESS;
 }
 

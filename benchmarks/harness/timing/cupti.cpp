@@ -35,8 +35,9 @@ std::vector<Activity> recorded;
 bool has_unfinished_record = false;
 bool has_met_graph = false;
 
-std::optional<Kind> kind_of(const cupti::DriverCall& known) {
-  switch (known.op) {
+std::optional<Kind> kind_of(Op op, cupti::Trait trait) {
+  if (trait == cupti::Trait::polling) return std::nullopt;
+  switch (op) {
     case Op::launch:
     case Op::launch_graph:
     case Op::copy:
@@ -49,7 +50,7 @@ std::optional<Kind> kind_of(const cupti::DriverCall& known) {
       return Kind::wait;
     case Op::sync_stream:
     case Op::sync_event:
-      return known.trait == cupti::Trait::polling ? std::nullopt : std::optional(Kind::host_waits);
+      return Kind::host_waits;
     case Op::sync_context:
       return Kind::host_waits_all;
     default:
@@ -57,21 +58,14 @@ std::optional<Kind> kind_of(const cupti::DriverCall& known) {
   }
 }
 
-// Each release of CUDA brings new calls, and a program may use a later runtime than this build.
-std::optional<Kind> kind_by_name(std::string_view function) {
-  if (function.starts_with("cuCtxSynchronize")) return Kind::host_waits_all;
-  for (const char* const prefix : {"cuMemcpy", "cuMemset", "cuLaunch"}) {
-    if (function.starts_with(prefix)) return Kind::work;
-  }
-  return std::nullopt;
-}
-
 void CUPTIAPI hear(void* /*unused*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id,
                    const void* any) {
   const auto& data = *static_cast<const CUpti_CallbackData*>(any);
   const std::string_view function = data.functionName;
   const cupti::DriverCall* const known = cupti::driver_call(id);
-  const std::optional<Kind> kind = known != nullptr ? kind_of(*known) : kind_by_name(function);
+  const std::optional<Kind> kind = known != nullptr
+                                       ? kind_of(known->op, known->trait)
+                                       : kind_of(cupti::op_by_name(function), cupti::Trait::none);
   // Which of the calls this thread is waiting in, and since when.
   thread_local std::optional<std::pair<std::size_t, Stopwatch>> waiting;
   const std::scoped_lock lock(mutex);

@@ -49,14 +49,18 @@ def profile(
     *,
     out: ResultFile = None,
     force: Annotated[bool, typer.Option("--force", help="Replace --out if it exists.")] = False,
+    within: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Keep only this NVTX range or record_function."),
+    ] = None,
     output: Output = Format.TABLE,
 ) -> None:
-    """Find what CUDA costs in your own program, and what each cure would save."""
+    """Find where your own program's time goes, and what each cure would save."""
     command: list[str] | None = context.meta.get(_PROGRAM)
     if command and not words:
         path = out or new_result_path().with_suffix(".profile")
         _check_place(path, overwrite=force)
-        raise typer.Exit(_run(command, path, output, overwrite=force))
+        raise typer.Exit(_run(command, path, within, output, overwrite=force))
     if not words or command is not None:
         raise CudacostError("give either a saved profile, or `--` and then a program")
 
@@ -69,7 +73,7 @@ def profile(
         raise CudacostError(f"put `--` before a program: cudacost profile -- {shlex.join(words)}")
     if words[1:] or out:
         raise CudacostError(f"{'--out' if out else words[1]}: a saved profile is only read, alone")
-    _show(read_profile(path), output, sys.stdout)
+    _show(read_profile(path), within, output, sys.stdout)
 
 
 def _check_place(path: Path, *, overwrite: bool) -> None:
@@ -81,7 +85,9 @@ def _check_place(path: Path, *, overwrite: bool) -> None:
             folder.rmdir()
 
 
-def _run(command: Sequence[str], path: Path, output: Format, *, overwrite: bool) -> int:
+def _run(
+    command: Sequence[str], path: Path, within: str | None, output: Format, *, overwrite: bool
+) -> int:
     """Give the program's status, or 1 if it succeeded and its profile went astray."""
     binary = find_binary(None)
     tracer = find_tracer(binary)
@@ -94,7 +100,7 @@ def _run(command: Sequence[str], path: Path, output: Format, *, overwrite: bool)
                 try:
                     _save(recorded, path, overwrite=overwrite)
                 finally:
-                    _show(recorded, output, BestEffortStream(sys.stderr))
+                    _show(recorded, within, output, BestEffortStream(sys.stderr))
         except CudacostError as error:
             say_error(error)
             return status or int(isinstance(error, MeasurementError))
@@ -144,8 +150,10 @@ def _rescue(content: bytes) -> str:
     return f"nor could the profile be kept in {', '.join(folders)}"
 
 
-def _show(recorded: "Profile", output: Format, stream: TextIO | BestEffortStream) -> None:
+def _show(
+    recorded: "Profile", within: str | None, output: Format, stream: TextIO | BestEffortStream
+) -> None:
     from cudacost.analysis.profiles.findings import diagnose  # noqa: PLC0415
     from cudacost.output.tables.profiles import profile_document  # noqa: PLC0415
 
-    print_document(profile_document(diagnose(recorded), output), output, stream)
+    print_document(profile_document(diagnose(recorded, within), output), output, stream)

@@ -1,6 +1,6 @@
 """All that is guessed about files that declare nothing: other projects', and our oldest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 
 from cudacost.model.context_keys import LOOKED_FOR, VARIABLES
@@ -33,11 +33,6 @@ def assumed_context(context: Context) -> Context:
         return context
     names = (name for name in VARIABLES.values() if name.startswith("CUDA_"))
     return context.with_sentences(LOOKED_FOR, *names)
-
-
-def assumed_stopped_early(warnings: Sequence[str]) -> bool:
-    """The first profiles say so only in a warning."""
-    return any("recording stopped early" in x or "calls past the limit" in x for x in warnings)
 
 
 def assumed_declaration(context: Context, case: Case) -> Declaration:

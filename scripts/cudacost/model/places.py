@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-_PYTHON_LIBRARY = re.compile(r"/(site|dist)-packages/|/lib/python3\.\d+/|^<frozen ")
+# Files that are installed, or that a framework wrote: `<string>`, or Inductor's and JAX's caches.
+_NOT_THE_USERS = re.compile(
+    r"/(site|dist)-packages/|/lib/python3\.\d+/|^<(?!stdin>|ipython|python-input)"
+    r"|/torchinductor_|(^|/)c[a-z2-7]{51}\.py$|/\.triton/|/huggingface/modules/|/sitecustomize.py$"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +25,11 @@ class Frame:
         return f"{self.function} ({spot})" if self.function else spot
 
 
+def is_users(frame: Frame) -> bool:
+    """Tell whether a Python frame is in a file that the user can edit."""
+    return not _NOT_THE_USERS.search(frame.file)
+
+
 def python_place(frames: Sequence[Frame]) -> str:
     """Name the innermost line that is the user's own. The frames come innermost first."""
-    own = (frame for frame in frames if not _PYTHON_LIBRARY.search(frame.file))
-    return str(next(own, frames[0])) if frames else ""
+    return str(next(filter(is_users, frames), frames[0])) if frames else ""

@@ -1,8 +1,8 @@
 """A profile: the CUDA calls of one run of a program, and the prices on its machine."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
 MAX_CALLS = 20_000_000
+MAX_SPANS = 20_000_000
 NANOSECOND = 1e-9
 
 
@@ -40,6 +41,8 @@ class Op(IntEnum):
     UNPIN = 19
     MAP = 20
     UNMAP = 21
+    OCCUPY = 22  # It takes a stream's time, and leaves no record of that.
+    OTHER = 23  # It is known only by its name.
 
 
 class Flag(IntEnum):
@@ -56,7 +59,7 @@ class Flag(IntEnum):
 
 
 class Activity(IntEnum):
-    """What the GPU did for a call. The last three are the host's work, within calls."""
+    """What the GPU did for a call. Those from `COMPILING` on are the kinds of spans."""
 
     NONE = 0
     KERNEL = 1
@@ -70,6 +73,34 @@ class Activity(IntEnum):
     COMPILING = 9
     LOADING = 10
     TRACING = 11
+    MIGRATION = 12  # Of managed memory, to a GPU.
+    DRIVER_START = 13
+    RANGE = 14  # The program gave it a name.
+    BATCH = 15  # A wait for PyTorch's data loader.
+    SAMPLE = 16  # From the last sample of Python's stack until this one.
+    PYTHON_EXIT = 17
+    READY_BATCH = 18  # As `BATCH`, where a worker had it ready.
+    UNRECORDED = 19  # Never stored: the work of a call, where the analysis has inferred it.
+
+
+class Doing(StrEnum):
+    """What a framework was doing, by its part of the stack."""
+
+    UNKNOWN = ""
+    IMPORTING = "importing"
+    COMPILING = "compiling"
+    LOADING_DATA = "loading data"
+    BACKWARD = "backward"
+
+
+class Library(StrEnum):
+    """What a call went through, which decides the words of a cure."""
+
+    NONE = ""
+    PYTORCH = "pytorch"
+    CUPY = "cupy"
+    JAX = "jax"
+    THRUST = "thrust"
 
 
 WORK_OPS = (Op.LAUNCH, Op.LAUNCH_GRAPH, Op.COPY, Op.FILL)
@@ -79,15 +110,37 @@ FREEING_OPS = (Op.FREE, Op.FREE_ASYNC, Op.UNPIN, Op.UNMAP)
 UPLOADS = (Activity.PINNED_UPLOAD, Activity.PAGEABLE_UPLOAD)
 DOWNLOADS = (Activity.PINNED_DOWNLOAD, Activity.PAGEABLE_DOWNLOAD)
 PAGEABLE = (Activity.PAGEABLE_UPLOAD, Activity.PAGEABLE_DOWNLOAD)
+BATCHES = (Activity.BATCH, Activity.READY_BATCH)
 COPIES = (*UPLOADS, *DOWNLOADS, Activity.OTHER_COPY)
 
 
 @dataclass(frozen=True, slots=True)
-class Calls:
+class _Columns:
+    kind: Integers
+
+    def __len__(self) -> int:
+        return len(self.kind)
+
+    def __getitem__(self, chosen: slice | Integers | Mask) -> Self:
+        return type(self)(*(getattr(self, column.name)[chosen] for column in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Put the rows of one or more after each other."""
+        names = (column.name for column in fields(cls))
+        return cls(*(np.concatenate([getattr(each, name) for each in parts]) for name in names))
+
+    def did(self, *kinds: Activity) -> Mask:
+        """Tell which rows are of any of these kinds."""
+        return _among(self.kind, kinds)
+
+
+@dataclass(frozen=True, slots=True)
+class Calls(_Columns):
     """Columns, in the order in which the calls started. Times are nanoseconds.
 
-    `address` is a block, an event, or a copy's host memory. For a failed allocation it is the bytes
-    that were free, and for a launch the argument that points to a host block of `size` bytes.
+    `address` is a block, an event, or a copy's host memory. For a failed allocation it is the
+    bytes that were free, and for a launch the argument that points to a host block of `size`.
     """
 
     start: Integers  # Since the program was started.
@@ -102,23 +155,24 @@ class Calls:
     place: Integers
     address: Integers
     size: Integers
-    kind: Integers
+    shape: Integers  # A hash of a launch's grid, block and whole-number arguments.
     work_after: Integers  # From the start of the call to that of its work on the GPU.
     work_took: Integers
 
-    def __len__(self) -> int:
-        return len(self.op)
+    @property
+    def end(self) -> Integers:
+        """When each returned."""
+        return self.start + self.took
 
-    def __getitem__(self, chosen: slice | Integers | Mask) -> Self:
-        return type(self)(*(getattr(self, column.name)[chosen] for column in fields(self)))
+    @property
+    def work(self) -> tuple[Integers, Integers]:
+        """When the work of each started and ended."""
+        start = self.start + self.work_after
+        return start, start + self.work_took
 
     def are(self, *ops: Op) -> Mask:
         """Tell which calls are any of these."""
         return _among(self.op, ops)
-
-    def did(self, *kinds: Activity) -> Mask:
-        """Tell for which calls the GPU did any of these."""
-        return _among(self.kind, kinds)
 
     def have(self, flag: Flag) -> Mask:
         """Tell which calls have a flag."""
@@ -127,29 +181,73 @@ class Calls:
 
 COLUMN_TYPES = {
     **dict.fromkeys(("start", "took", "address", "size", "work_after", "work_took"), "<i8"),
-    **dict.fromkeys(("own", "thread", "context", "stream", "place"), "<u4"),
+    **dict.fromkeys(("own", "thread", "context", "stream", "place", "shape"), "<u4"),
     "device": "<u2",
     **dict.fromkeys(("op", "flags", "kind"), "u1"),
 }
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
-    """A time in which a process compiled or loaded code, or CUPTI set itself up."""
+class Spans(_Columns):
+    """Columns of all that took time and is no call, in no order.
 
-    kind: Activity
-    process: int
-    start: int
-    end: int
+    Those with a kind of GPU work are the nodes of a graph, and their `amount` is the `address` of
+    its launch. For others it is a migration's bytes, or a data loader's workers.
+    """
+
+    process: Integers
+    start: Integers
+    end: Integers
+    place: Integers
+    amount: Integers
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[int]]) -> Self:
+        """Make them from rows, whose last columns may be missing."""
+        width = len(fields(cls))
+        table = np.array([(*row, 0, 0)[:width] for row in rows], np.int64)
+        return cls(*table.reshape(-1, width).T)
+
+    def only(self, *kinds: Activity) -> Self:
+        """Keep those of some kinds."""
+        return self[self.did(*kinds)]
 
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """Where a call was made, and the kernel that it launched."""
+    """A line of the user's own, and the name of the kernel, call, function or range there."""
 
     where: str = ""
-    kernel: str = ""
+    name: str = ""
     is_python: bool = False
+    library: Library = Library.NONE
+    doing: Doing = Doing.UNKNOWN
+
+
+class PlaceTable:
+    """Numbers the places of a profile. 0 is the unknown one."""
+
+    def __init__(self, places: Iterable[Place] = (Place(),)) -> None:
+        self._places = list(places)
+        self._numbers = {place: number for number, place in enumerate(self._places)}
+
+    def __iter__(self) -> Iterator[Place]:
+        return iter(self._places)
+
+    def number(self, place: Place) -> int:
+        """Add it if it is new."""
+        if self._numbers.setdefault(place, len(self._places)) == len(self._places):
+            self._places.append(place)
+        return self._numbers[place]
+
+    def changed(
+        self, places: Integers, values: Integers, change: Callable[[Place, int], Place]
+    ) -> Integers:
+        """Give the number of `change(place, value)` for each pair."""
+        pairs, which = np.unique(places.astype(np.int64) << 32 | values, return_inverse=True)
+        distinct = (divmod(pair, 2**32) for pair in pairs.tolist())
+        numbers = [self.number(change(self._places[at], value)) for at, value in distinct]
+        return np.array(numbers, np.int64)[which]
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +257,7 @@ class Prices:
     driver_start: float = 0
     context: float = 0
     context_with_one_connection: float = 0
+    exit_spared_by_one_connection: float = 0
     pooled_allocation: float = 0
     pinning_per_byte: float = 0
     small_upload: float = 0
@@ -192,14 +291,19 @@ class Profile:
     calls: Calls
     process_of_thread: tuple[int, ...]
     places: tuple[Place, ...]
-    spans: tuple[Span, ...]
+    spans: Spans
     prices: Prices | None
     warnings: tuple[str, ...]
     stopped_early: bool = False  # The run went on after the last of the calls.
+    cpus: int = 0  # How many the program could use, if that is known.
 
     def processes_of(self, calls: Calls) -> Integers:
         """Give each call's process."""
         return np.array(self.process_of_thread, np.int64)[calls.thread]
+
+    def of_places(self, value_of: Callable[[Place], object]) -> NDArray[Any]:
+        """Give a value for each place, to be indexed by a column of places."""
+        return np.array(list(map(value_of, self.places)))
 
 
 def _among(codes: Integers, wanted: tuple[int, ...]) -> Mask:

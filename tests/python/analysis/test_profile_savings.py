@@ -9,8 +9,9 @@ from machine import FREE, MALLOC, MIB, MS, PRICES, US, run
 
 from cudacost.analysis.profiles import stretches
 from cudacost.analysis.profiles.findings import diagnose
+from cudacost.analysis.profiles.patterns import Patterns
 from cudacost.analysis.profiles.timeline import timeline_of
-from cudacost.model.profiles import Activity, Flag, Op, Span
+from cudacost.model.profiles import Activity, Flag, Op
 
 
 def scratch_around(kernel_s):
@@ -178,6 +179,10 @@ def test_a_cured_program_has_nothing_left(program):
     assert all(each.saving_s < 0.03e-9 * profile.wall for each in cures_in(profile))
 
 
+def test_with_no_prices_no_saving_is_made_up():
+    assert {each.saving_s for each in cures_in(replace(run(mixed), prices=None))} == {None}
+
+
 def test_memory_that_is_copied_once_is_not_worth_pinning():
     def program(gpu, _cures):
         for block in range(20):
@@ -202,9 +207,8 @@ def test_a_wait_for_a_result_is_said_to_be_perhaps_needed():
 def test_compiling_is_saved_only_where_the_gpu_waits_for_it():
     def program(gpu, _cures):
         gpu.launch(30 * MS)
-        start = round(gpu.now * 1e9)
-        gpu.spans.append(Span(Activity.COMPILING, 0, start, start + 100_000_000))
-        gpu.compute(100 * MS)
+        with gpu.span(Activity.COMPILING):
+            gpu.compute(100 * MS)
         gpu.launch(1 * MS)
 
     (found,) = cures_in(run(program))
@@ -218,12 +222,13 @@ def test_one_connection_is_offered_only_to_a_program_with_one_stream():
             for stream in range(streams):
                 gpu.launch(kernel_s, stream)
 
-        prices = replace(PRICES, context_with_one_connection=55 * MS)
-        return diagnose(replace(run(program), prices=prices)).findings[0]
+        spared = {"context_with_one_connection": 55 * MS, "exit_spared_by_one_connection": 30 * MS}
+        findings = diagnose(replace(run(program), prices=replace(PRICES, **spared))).findings
+        return next(iter(findings), None)
 
-    assert start_up(1).saving_s == pytest.approx(45 * MS)
+    assert start_up(1).saving_s == pytest.approx(75 * MS)
     assert "CUDA_DEVICE_MAX_CONNECTIONS=1" in start_up(1).advice
-    assert start_up(1, kernel_s=60).saving_s == pytest.approx(45 * MS)
+    assert start_up(1, kernel_s=60) is None
     assert start_up(2).saving_s == 0
     assert "CUDA_DEVICE_MAX_CONNECTIONS" not in start_up(2).advice
 
@@ -272,10 +277,13 @@ def test_any_loop_replays_as_recorded_and_saves_no_more_than_it_took(steps):
             getattr(gpu, name)(*arguments)
 
     profile = run(program)
-    timeline = timeline_of(profile.calls, profile.processes_of(profile.calls), PRICES)
-    assert timeline.replay() == pytest.approx(profile.wall * 1e-9, rel=1e-3)
-    findings = diagnose(profile).findings
+    patterns = Patterns(profile)
+    timeline = timeline_of(profile.calls, patterns.processes, patterns.collectives, PRICES)
+    assert timeline.replay().sum() == pytest.approx(profile.wall * 1e-9, rel=1e-3)
+    diagnosis = diagnose(profile)
+    assert sum(part.seconds for part in diagnosis.breakdown) == pytest.approx(diagnosis.wall_s)
+    assert all(0 <= part.loop_s <= part.seconds + 1e-9 for part in diagnosis.breakdown)
+    findings = diagnosis.findings
     savings = [each.saving_s for each in findings]
-    assert savings == sorted(savings, reverse=True)
     assert 0 <= sum(savings) <= profile.wall * 1e-9
     assert all(0 <= each.low_s <= each.saving_s <= each.high_s for each in findings)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 from machine import MS, Machine
+from places import RECORDED
 
 from cudacost.analysis.profiles.findings import diagnose
 from cudacost.formats.profiles.saved import profile_bytes
@@ -42,7 +43,7 @@ def test_launches_whose_records_had_not_arrived_are_not_idle_time():
     late = profile.calls[1001:]
     late.kind[:], late.work_after[:], late.work_took[:] = Activity.NONE, 0, 0
     diagnosis = diagnose(profile)
-    assert (diagnosis.shares.gpu_busy, diagnosis.wall_s) == pytest.approx((0.75, 2), rel=0.01)
+    assert (diagnosis.share_of("kernel"), diagnosis.wall_s) == pytest.approx((0.75, 2), rel=0.01)
     assert not diagnosis.warnings
 
 
@@ -54,19 +55,18 @@ def test_work_that_runs_past_the_stop_counts_up_to_it():
     gpu.malloc()
     whole = gpu.profile()
     profile = replace(whole, calls=whole.calls[:-2], stopped_early=True)
-    assert diagnose(profile).shares.gpu_busy == pytest.approx(0.75, rel=0.01)
+    assert diagnose(profile).share_of("kernel") == pytest.approx(0.75, rel=0.01)
 
 
 def test_an_older_profile_says_it_only_in_a_warning(tmp_path, cudacost):
-    (tmp_path / "new.profile").write_bytes(profile_bytes(stopped()))
     with (
-        zipfile.ZipFile(tmp_path / "new.profile") as new,
+        zipfile.ZipFile(RECORDED / "profiles/forecast.profile") as whole,
         zipfile.ZipFile(tmp_path / "old.profile", "w") as old,
     ):
-        document = json.loads(new.read("profile.json"))
-        del document["stopped_early"]
+        document = json.loads(whole.read("profile.json"))
+        document.pop("stopped_early", None)
         document["warnings"] = ["recording stopped early: No space left on device"]
         old.writestr("profile.json", json.dumps(document))
-        for name in new.namelist()[1:]:
-            old.writestr(name, new.read(name))
-    assert "75%" in cudacost("profile", "old.profile").out
+        for name in whole.namelist()[1:]:
+            old.writestr(name, whole.read(name))
+    assert json.loads(cudacost("profile", "old.profile", "--format=json").out)["stopped_early"]

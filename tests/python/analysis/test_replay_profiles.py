@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cudacost.formats.profiles.saved import profile_bytes
-from cudacost.model.profiles import COLUMN_TYPES, Calls, Flag, Op, Place, Profile
+from cudacost.model.profiles import COLUMN_TYPES, Calls, Flag, Op, Place, Profile, Spans
 
 MIB = 2**20
 BASE = 0x7F00_0000_0000
@@ -49,7 +49,7 @@ def content_of(*calls, warnings=(), processes=(0, 1, 2)):
         calls=Calls(**{name: np.array(columns[name], kind) for name, kind in COLUMN_TYPES.items()}),
         process_of_thread=processes,
         places=tuple(map(Place, SITES)),
-        spans=(),
+        spans=Spans.of([]),
         prices=None,
         warnings=warnings,
     )

@@ -1,100 +1,149 @@
-"""A profile becomes findings, the one with the most at stake first."""
+"""A profile becomes a breakdown of its time, and findings with the most at stake first."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from cudacost.analysis.profiles.breakdown import breakdown_of
+from cudacost.analysis.profiles.kernels import kernels_of
+from cudacost.analysis.profiles.narrowing import (
+    PROFILER_RANGE,
+    part_within,
+    ranges_named,
+    recorded_part,
+)
 from cudacost.analysis.profiles.patterns import Patterns
 from cudacost.analysis.profiles.savings import savings_of
-from cudacost.analysis.profiles.shares import Shares, recorded_part, shares_of
 from cudacost.analysis.profiles.stretches import MOST_REPLAYED, stretches_of
+from cudacost.analysis.profiles.tally import Part
+from cudacost.analysis.profiles.unrecorded import warnings_of_loss, with_inferred_work
 from cudacost.analysis.profiles.waste import Cure, Waste
 from cudacost.analysis.profiles.wastes import (
     allocation,
+    data_loader,
     host_memory,
     jit,
     launches,
+    migration,
+    new_shapes,
     out_of_memory,
     pageable_copy,
+    round_trips,
     small_copies,
     start_up,
     synchronisation,
 )
-from cudacost.model.profiles import NANOSECOND, WORK_OPS, Activity, Op, Profile
+from cudacost.model.profiles import NANOSECOND, Profile
 
 _CURES: tuple[type[Cure], ...] = (
     start_up.StartUp,
     jit.Jit,
+    data_loader.DataLoader,
+    new_shapes.NewShapes,
     allocation.Allocation,
+    round_trips.RoundTrips,
     pageable_copy.PageableCopy,
     small_copies.SmallCopies,
+    migration.Migration,
     synchronisation.Synchronisation,
     launches.Launches,
 )
-# No replay can tell what curing these would save.
-_UNPREDICTED = (host_memory.find, out_of_memory.find)
 
-_LEAST_SHARE = 0.01
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """The mean of the loop's steady steps."""
+
+    count: int
+    steady: int  # Those after the warm-up that have about the usual calls.
+    seconds: float
+    untraced_s: float
+    where: str
+    set_up_s: float  # All that comes before the first steady step.
 
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
-    """All that is said about a profile. Its times and shares are of the recorded part."""
+    """All that is said about a profile. Its times and shares are of `extent`."""
 
     profile: Profile
+    within: str
     wall_s: float
     untraced_wall_s: float
-    shares: Shares
+    breakdown: Sequence[Part]
+    kernels: Sequence[Part]
+    step: Step | None
     findings: Sequence[Waste]
     warnings: Sequence[str]
 
     @property
     def extent(self) -> str:
         """What its shares are of."""
+        if self.within:
+            return "the range"
         return "the recorded part" if self.profile.stopped_early else "the run"
 
+    def share_of(self, *kinds: str) -> float:
+        """Give the share of some kinds of part."""
+        return sum(part.seconds for part in self.breakdown if part.kind in kinds) / self.wall_s
 
-def diagnose(whole: Profile) -> Diagnosis:
-    """Analyse a profile. It needs no GPU."""
-    profile = recorded_part(whole)
-    shares, wall_s = shares_of(profile), profile.wall * NANOSECOND
-    patterns, stretches = Patterns(profile), stretches_of(profile)
-    last = profile.calls[-1:]
-    tracing_s = sum(each.weight * each.tracing_s for each in stretches) + last.own[0] * NANOSECOND
-    untraced_s = float(max(wall_s - tracing_s, 0))
+
+def diagnose(whole: Profile, within: str | None = None) -> Diagnosis:
+    """Analyse a profile, or one range of it. By default that is the profiler's, if it has one."""
+    recorded = recorded_part(whole)
+    warnings = list(_warnings(recorded))
+    profile = with_inferred_work(recorded)
+    if within is None:
+        within = PROFILER_RANGE if _is_profiled(profile) else ""
+    if within:
+        profile = part_within(profile, within)
+    patterns, wall_s = Patterns(profile), profile.wall * NANOSECOND
+    breakdown, stretches = breakdown_of(patterns), stretches_of(patterns)
+    tracing = sum((each.weight * each.tracing for each in stretches), np.zeros(2))
+    untraced_s = float(max(wall_s - tracing[0] - profile.calls.own[-1] * NANOSECOND, 0))
+    step = _step(patterns, breakdown, float(tracing[1]))
     cures = [cure(patterns) for cure in _CURES]
-    findings = list(savings_of(cures, patterns, stretches, _LEAST_SHARE * untraced_s))
-    findings += (waste for find in _UNPREDICTED for waste in find(whole))
+    findings = list(savings_of(cures, patterns, stretches, untraced_s))
+    # No replay can tell what curing these would save.
+    findings += (*host_memory.find(profile), *out_of_memory.find(whole))
     findings.sort(key=lambda finding: -finding.stake_s)
-    return Diagnosis(whole, wall_s, untraced_s, shares, findings, list(_warnings(profile)))
+    if len(profile.calls) > MOST_REPLAYED:
+        warnings.append(
+            f"{MOST_REPLAYED:,} of the {len(profile.calls):,} calls were replayed, in stretches "
+            "from all over the run, so the savings and the count of launches are estimates from a "
+            "sample"
+        )
+    kernels = kernels_of(patterns)
+    return Diagnosis(
+        whole, within, wall_s, untraced_s, breakdown, kernels, step, findings, warnings
+    )
 
 
-def _why_lost(profile: Profile) -> str:
-    calls = profile.calls
-    if profile.stopped_early:
-        return "recording stopped before those arrived"
-    if np.count_nonzero(calls.are(Op.EXIT)) < np.count_nonzero(calls.are(Op.BEGIN)):
-        return "a process ended abruptly"
-    return "another profiler took them, or the GPU had no memory left for them"
+def _is_profiled(profile: Profile) -> bool:
+    ranges, starts = ranges_named(profile, PROFILER_RANGE), profile.calls.start
+    return bool((np.searchsorted(starts, ranges.end) > np.searchsorted(starts, ranges.start)).any())
+
+
+def _step(patterns: Patterns, breakdown: Sequence[Part], tracing_s: float) -> Step | None:
+    if (loop := patterns.loop) is None:
+        return None
+    profile, seconds = patterns.profile, sum(part.loop_s for part in breakdown)
+    first = int(loop.is_steady.argmax())
+    return Step(
+        loop.count,
+        loop.steady,
+        seconds / loop.steady,
+        max(seconds - tracing_s, 0) / loop.steady,
+        profile.places[loop.place].where.removeprefix("after "),
+        float(profile.calls.start[first] - patterns.pause[first]) * NANOSECOND,
+    )
 
 
 def _warnings(profile: Profile) -> Iterator[str]:
-    calls = profile.calls
     yield from profile.warnings
     if profile.status < 0:
         yield f"the program was killed by signal {-profile.status}; this is what came before"
     if not profile.prices:
         yield "there are no prices, so no saving is predicted"
-    queued = calls.are(*WORK_OPS)
-    lost = np.count_nonzero(queued & calls.did(Activity.NONE))
-    if lost > _LEAST_SHARE * np.count_nonzero(queued):
-        yield (
-            f"{lost:,} launches and copies have no record from the GPU, because "
-            f"{_why_lost(profile)}; the GPU's share reads low, and savings among them are missed"
-        )
-    if len(calls) > MOST_REPLAYED:
-        yield (
-            f"{MOST_REPLAYED:,} of the {len(calls):,} calls were replayed, in stretches from all "
-            "over the run, so the savings and the count of launches are estimates from a sample"
-        )
+    yield from warnings_of_loss(profile)

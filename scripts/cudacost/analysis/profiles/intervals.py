@@ -1,41 +1,48 @@
-"""How much is covered by intervals that may overlap. Each is a start and an end."""
+"""How much is covered by intervals that may overlap."""
 
-from collections.abc import Iterable
+from typing import Self
 
 import numpy as np
 
-from cudacost.model.profiles import NANOSECOND, Activity, Floats, Integers, Span
-
-Intervals = tuple[Integers, Integers]
+from cudacost.model.profiles import NANOSECOND, Floats, Integers, Mask, Spans
 
 
-def of_spans(spans: Iterable[Span], *kinds: Activity) -> Intervals:
-    """Give the spans of these kinds."""
-    edges = np.array([(span.start, span.end) for span in spans if span.kind in kinds], np.int64)
-    starts, ends = edges.reshape(-1, 2).T
-    return starts, ends
+class Cover:
+    """The union of some intervals."""
 
+    def __init__(self, starts: Integers, ends: Integers) -> None:
+        # The union stays the same whichever start is paired with whichever end.
+        starts, ends = np.sort(starts, kind="stable"), np.sort(ends, kind="stable")
+        breaks = np.flatnonzero(starts[1:] > ends[:-1])
+        self.starts = np.append(starts[:1], starts[breaks + 1]).astype(np.int64)
+        self.ends = np.append(ends[breaks], ends[-1:]).astype(np.int64)
+        self._before = np.append(0, np.cumsum(self.ends - self.starts))
 
-def covered(intervals: Intervals) -> int:
-    """Give the length of their union."""
-    starts, ends = _disjoint(intervals)
-    return int((ends - starts).sum())
+    @classmethod
+    def of(cls, spans: Spans) -> Self:
+        """Cover these."""
+        return cls(spans.start, spans.end)
 
+    def __or__(self, other: Self) -> Self:
+        return type(self)(np.append(self.starts, other.starts), np.append(self.ends, other.ends))
 
-def seconds_within(intervals: Intervals, since: Integers, until: Integers) -> Floats:
-    """Give the seconds that they cover of each window."""
-    starts, ends = _disjoint(intervals)
-    if not starts.size:
-        return np.zeros(len(since))
-    total = np.cumsum(ends - starts)
-    corners = np.column_stack([starts, ends]).ravel()
-    levels = np.column_stack([total - (ends - starts), total]).ravel()
-    before, after = (np.interp(times, corners, levels) * NANOSECOND for times in (since, until))
-    return np.asarray(after - before)
+    @property
+    def total(self) -> int:
+        """Its length."""
+        return int(self._before[-1])
 
+    def until(self, moments: Integers) -> Integers:
+        """Give what it covers before each moment."""
+        begun = np.searchsorted(self.starts, moments, side="right")
+        return np.asarray(self._before[begun] - self._left(begun, moments))
 
-def _disjoint(intervals: Intervals) -> Intervals:
-    """The union stays the same whichever start is paired with whichever end."""
-    starts, ends = (np.sort(edges, kind="stable") for edges in intervals)
-    np.maximum(starts[1:], ends[:-1], out=starts[1:])
-    return starts, ends
+    def holds(self, moments: Integers) -> Mask:
+        """Tell which moments it covers."""
+        return np.asarray(self._left(np.searchsorted(self.starts, moments, "right"), moments) > 0)
+
+    def seconds_within(self, since: Integers, until: Integers) -> Floats:
+        """Give the seconds that it covers of each window."""
+        return np.asarray((self.until(until) - self.until(since)) * NANOSECOND)
+
+    def _left(self, begun: Integers, moments: Integers) -> Integers:
+        return np.where(begun > 0, np.maximum(np.append(0, self.ends)[begun] - moments, 0), 0)

@@ -10,7 +10,7 @@ Earlier = tuple[int, ...]
 
 # A free waits for the whole context, as a synchronisation does.
 _JOINING = {Op.SYNC_CONTEXT, Op.FREE, Op.UNPIN, Op.UNMAP}
-_QUEUED = {*WORK_OPS, Op.RECORD_EVENT, Op.WAIT_EVENT}
+_QUEUED = {*WORK_OPS, Op.OCCUPY, Op.RECORD_EVENT, Op.WAIT_EVENT}
 _MOST_WAKERS = 64
 
 
@@ -61,7 +61,7 @@ def host_order(calls: Calls, processes: Integers) -> list[Earlier]:
     have waited for the calls that other threads finished meanwhile, and a process for those that
     ended before it began.
     """
-    starts, ends = calls.start.tolist(), (calls.start + calls.took).tolist()
+    starts, ends = calls.start.tolist(), calls.end.tolist()
     may_have_waited = (calls.have(Flag.SLEPT) | calls.are(Op.EXIT)).tolist()
     final = {process: call for call, process in enumerate(processes.tolist())}
     latest: dict[int, dict[int, int]] = defaultdict(dict)

@@ -5,15 +5,22 @@ from functools import cached_property
 
 import numpy as np
 
+from cudacost.analysis.profiles.collectives import collectives_of
+from cudacost.analysis.profiles.steps import Loop, loop_of
 from cudacost.analysis.profiles.timeline import SMALL_BYTES
 from cudacost.model.profiles import (
     COPIES,
     DOWNLOADS,
     SYNC_OPS,
     UPLOADS,
+    Activity,
+    Doing,
     Integers,
+    Library,
     Mask,
+    Op,
     Profile,
+    Spans,
 )
 
 # Fewer calls than this from one place are no loop.
@@ -32,10 +39,69 @@ class Patterns:
         return any(place.is_python for place in self.profile.places)
 
     @cached_property
-    def sites(self) -> Integers:
-        """A number for each call's place, whichever kernel it launched."""
+    def site_of_place(self) -> Integers:
+        """A number for each place's line, whichever kernel it launched."""
         wheres = [place.where for place in self.profile.places]
-        return np.unique(wheres, return_inverse=True)[1].astype(np.int32)[self.profile.calls.place]
+        return np.unique(wheres, return_inverse=True)[1].astype(np.int32)
+
+    @cached_property
+    def sites(self) -> Integers:
+        """That number for each call."""
+        return self.site_of_place[self.profile.calls.place]
+
+    @cached_property
+    def processes(self) -> Integers:
+        """Each call's."""
+        return self.profile.processes_of(self.profile.calls)
+
+    @cached_property
+    def is_in_use(self) -> Mask:
+        """The calls of processes that use the GPU. A compiler's worker only starts the driver."""
+        uses = ~self.profile.calls.are(Op.BEGIN, Op.EXIT)
+        return np.isin(self.processes, np.unique(self.processes[uses]))
+
+    @cached_property
+    def is_curable(self) -> Mask:
+        """A compiler's calls, as it tries kernels out, are not the user's to change."""
+        is_own = self.profile.of_places(lambda place: place.doing is not Doing.COMPILING)
+        return np.asarray(is_own[self.profile.calls.place])
+
+    @cached_property
+    def pause(self) -> Integers:
+        """The nanoseconds before each call in which its process was in no other."""
+        calls = self.profile.calls
+        pause = np.zeros(len(calls), np.int64)
+        for process in np.unique(self.processes):
+            own = np.flatnonzero(self.processes == process)
+            pause[own] = calls.start[own] - np.append(0, np.maximum.accumulate(calls.end[own])[:-1])
+        return pause.clip(0)
+
+    @cached_property
+    def loop(self) -> Loop | None:
+        """The program's main loop, if it has one."""
+        return loop_of(self.profile)
+
+    @cached_property
+    def in_loop(self) -> Mask:
+        """The calls of its steady steps."""
+        return self.loop.is_steady if self.loop else np.zeros(len(self.profile.calls), bool)
+
+    @cached_property
+    def nodes(self) -> tuple[Spans, Integers]:
+        """The work inside graphs, and the call that launched each piece."""
+        calls, spans = self.profile.calls, self.profile.spans
+        nodes = spans[spans.kind < Activity.COMPILING]
+        launches = np.flatnonzero(calls.did(Activity.GRAPH))
+        keys = self.processes[launches] << 32 | calls.address[launches]
+        order, sought = np.argsort(keys), nodes.process << 32 | nodes.amount
+        found = np.searchsorted(keys[order], sought)
+        is_found = np.append(keys[order], -1)[found] == sought
+        return nodes[is_found], launches[order[found[is_found]]]
+
+    @cached_property
+    def collectives(self) -> Integers:
+        """The number of each call's collective operation."""
+        return collectives_of(self.profile)
 
     @cached_property
     def previous(self) -> Integers:
@@ -72,9 +138,16 @@ class Patterns:
         lone &= calls.did(*UPLOADS) | self._fills_an_array(lone & calls.did(*DOWNLOADS))
         return chosen | self.but_last(lone)
 
+    def library(self, chosen: Mask) -> Library:
+        """Give the one that most of these calls went through."""
+        counts = np.bincount(self.profile.calls.place[chosen], minlength=len(self.profile.places))
+        libraries = self.profile.of_places(lambda place: place.library)
+        return max(Library, key=lambda library: counts[libraries == library].sum())
+
     def is_repeated(self, chosen: Mask) -> Mask:
         """Tell which calls come from a place that makes these in a loop."""
-        return np.asarray(self._count(chosen) >= _REPEATS)[self.sites]
+        is_loop = self._count(chosen & self.is_curable) >= _REPEATS
+        return np.asarray(is_loop[self.sites] & self.is_curable)
 
     def but_last(self, chosen: Mask) -> Mask:
         """Leave out the last call from each place: one copy or one wait must stay."""

@@ -14,8 +14,9 @@ from cudacost.model.units import format_time
 
 # Host times move this much from one process to the next, and so do prices.
 _SWING = 1.3
-# The recorded run is one sample too. The examples' twins saved 0.82 to 1.13 times the prediction.
-_MARGIN = 0.2
+_LEAST_SHARE = 0.01
+# A short profile is mostly set-up, and the user's real run is mostly steps.
+_LEAST_SHARE_OF_STEP = 0.05
 # PyTorch and CuPy take 5 to 50 µs from one operation to the next.
 _FRAMEWORK_DISPATCH_S = 100e-6
 
@@ -25,12 +26,13 @@ class _State:
     """Every stretch after some cures."""
 
     scenarios: Sequence[Scenario]
-    replayed: Sequence[float]
+    replayed: Sequence[Floats]
     calls_by_place: Floats
 
     @property
-    def seconds(self) -> float:
-        return sum(self.replayed)
+    def seconds(self) -> Floats:
+        """Of the whole, and of the loop."""
+        return sum(self.replayed, np.zeros(2))
 
     def after(self, cure: Cure) -> "_State":
         scenarios, replayed = list(self.scenarios), list(self.replayed)
@@ -39,40 +41,49 @@ class _State:
             cured, stretch = cure.apply(before), before.stretch
             np.add.at(counts, stretch.calls.place[cured.changed], stretch.weight)
             if cured.timeline.differs_from(before.timeline):
-                replayed[index] = stretch.weight * cured.timeline.replay()
+                replayed[index] = stretch.weight * stretch.seconds_of(cured.timeline)
             gone = before.gone | cured.removed
             scenarios[index] = replace(before, timeline=cured.timeline, gone=gone)
         return _State(scenarios, replayed, counts)
 
 
 def savings_of(
-    cures: Sequence[Cure], patterns: Patterns, stretches: Sequence[Stretch], least_s: float
+    cures: Sequence[Cure], patterns: Patterns, stretches: Sequence[Stretch], untraced_s: float
 ) -> Iterator[Waste]:
-    """Make the cure that saves the most, again and again, while one saves over `least_s`.
-
-    Those that are always shown follow, however little they save.
-    """
+    """Make the cure that saves the most, again and again, while one is worth making."""
     state, *others = _uncured(patterns, stretches)
+    least_s, least_in_loop_s = _LEAST_SHARE * untraced_s, _LEAST_SHARE_OF_STEP * state.seconds[1]
     left, alone, made = list(cures), dict[Cure, float](), list[Cure]()
+    stake_s = math.inf
     while left:
         tried = {cure: state.after(cure) for cure in left}
         gains = {cure: _saved(state, after, cure) for cure, after in tried.items()}
+        in_loop = {cure: state.seconds[1] - after.seconds[1] for cure, after in tried.items()}
         alone = alone or gains
-        if max(gains.values()) <= least_s:
-            left = [cure for cure in left if cure.is_always_shown]
-            if not left:
-                break
-        best = max(left, key=gains.__getitem__)
+        worthwhile = [
+            cure
+            for cure, gain in gains.items()
+            if gain > least_s or (gain > least_s / 10 and in_loop[cure] > least_in_loop_s > 0)
+        ] or [cure for cure in left if cure.is_shown_anyway]
+        if not worthwhile:
+            break
+        best = max(worthwhile, key=gains.__getitem__)
         cured = [each.after(best) for each in others]
         ends = [gains[best], *(_saved(*pair, best) for pair in zip(others, cured, strict=True))]
-        found = _finding(best, tried[best].calls_by_place, gains[best])
+        # A cure that an earlier one has made possible must not rank above it.
+        stake_s = min(stake_s, gains[best])
+        found = _finding(best, tried[best].calls_by_place, stake_s)
         if patterns.profile.prices:
+            steps = patterns.loop.steady if patterns.loop else 0
+            # Less is the rounding of the replay's sums.
+            is_in_steps = steps and in_loop[best] > 1e-6 * state.seconds[0]
             yield replace(
                 found,
                 advice=found.advice + _proviso(made, gains[best], alone[best]),
                 saving_s=gains[best],
-                low_s=max(min(ends), 0) * (1 - _MARGIN),
-                high_s=min(max(ends) * (1 + _MARGIN), state.seconds),
+                low_s=max(min(ends), 0) * (1 - best.margin),
+                high_s=min(max(ends) * (1 + best.margin), untraced_s),
+                step_saving_s=float(in_loop[best] / steps) if is_in_steps else None,
             )
         else:
             yield found
@@ -81,21 +92,23 @@ def savings_of(
         made.append(best)
 
 
-def _finding(cure: Cure, counts: Floats, saving_s: float) -> Waste:
+def _finding(cure: Cure, counts: Floats, stake_s: float) -> Waste:
     weights = counts
     if (chosen := cure.counted) is not None:
-        at, took = cure.profile.calls.place[chosen], cure.profile.calls.took[chosen]
+        at, took = cure.profile.calls.place[chosen], cure.weights()[chosen]
         counts = np.bincount(at, minlength=len(counts)).astype(float)
         weights = np.bincount(at, took + 1, minlength=len(counts)).astype(float)
-    places, count = top_places(cure.profile, counts, weights), round(counts.sum())
+    places, count = top_places(cure.profile, counts, weights), cure.count(round(counts.sum()))
+    if cure.where or count != round(counts.sum()):
+        places = ((cure.where or places[0][0], count),)
     what, advice = cure.describe(count)
     where = places[0][0] if places else UNKNOWN_PLACE
-    return Waste(cure.kind, what, count, where, advice, saving_s, places=places, label=cure.label)
+    return Waste(cure.kind, what, count, where, advice, stake_s, places=places, label=cure.label)
 
 
 def _proviso(made: Sequence[Cure], saving_s: float, alone_s: float) -> str:
     """Name the earlier cures, if the saving depends on them."""
-    given = " and ".join(each.label for each in made if not each.is_always_shown)
+    given = " and ".join(each.label for each in made if each.kind != "start_up")
     if not given or math.isclose(saving_s, alone_s, rel_tol=0.2):
         return ""
     alone = format_time(alone_s) if alone_s > 1e-6 else "nothing"
@@ -103,14 +116,14 @@ def _proviso(made: Sequence[Cure], saving_s: float, alone_s: float) -> str:
 
 
 def _saved(before: _State, after: _State, cure: Cure) -> float:
-    return before.seconds - after.seconds - cure.cost_s(after.scenarios[0].prices)
+    return float(before.seconds[0] - after.seconds[0]) - cure.cost_s(after.scenarios[0].prices)
 
 
 def _uncured(patterns: Patterns, stretches: Sequence[Stretch]) -> Iterator[_State]:
     """Give the run under the likely assumptions, the worst and the best."""
     likely = patterns.profile.prices or Prices()
     dispatch_s = _FRAMEWORK_DISPATCH_S if patterns.is_python else likely.launch
-    replayed = [stretch.weight * stretch.untraced_s for stretch in stretches]
+    replayed = [stretch.weight * stretch.seconds for stretch in stretches]
     for factor, dispatch_factor in ((1, 1), (_SWING, 1 / 4), (1 / _SWING, 4)):
         prices = Prices(*(price * factor for price in astuple(likely)))
         assumed = prices, dispatch_s * dispatch_factor

@@ -1,11 +1,14 @@
 """The stretches of a profile that are replayed, with tracing's own cost taken out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from cudacost.analysis.profiles.intervals import of_spans, seconds_within
+from cudacost.analysis.profiles.batches import batches_of, paced
+from cudacost.analysis.profiles.intervals import Cover
+from cudacost.analysis.profiles.patterns import Patterns
 from cudacost.analysis.profiles.timeline import NOTHING, Timeline, timeline_of
 from cudacost.model.profiles import (
     NANOSECOND,
@@ -14,16 +17,16 @@ from cudacost.model.profiles import (
     Calls,
     Floats,
     Integers,
+    Mask,
     Prices,
-    Profile,
-    Span,
+    Spans,
 )
 
 MOST_REPLAYED = 300_000
 _STRETCH = 10_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Stretch:
     """Some consecutive calls, which stand for `weight` times their own duration."""
 
@@ -31,40 +34,53 @@ class Stretch:
     weight: float
     calls: Calls
     processes: Integers
+    in_loop: Mask
+    traced: Timeline
     untraced: Timeline
-    untraced_s: float
-    tracing_s: float
+
+    def seconds_of(self, timeline: Timeline) -> Floats:
+        """Replay it, and give the time of the whole and of the loop's steady steps."""
+        added = timeline.replay()
+        return np.array([added.sum(), added[self.in_loop].sum()])
+
+    @cached_property
+    def seconds(self) -> Floats:
+        """Those two times without tracing."""
+        return self.seconds_of(self.untraced)
+
+    @property
+    def tracing(self) -> Floats:
+        """What tracing added to them."""
+        return self.seconds_of(self.traced) - self.seconds
 
 
-def stretches_of(profile: Profile) -> list[Stretch]:
+def stretches_of(patterns: Patterns) -> list[Stretch]:
     """Give the whole profile, or a sample of a long one in which time decides the odds."""
+    profile, batches = patterns.profile, batches_of(patterns)
     prices = profile.prices or Prices()
+    nodes = np.bincount(patterns.nodes[1], minlength=len(profile.calls))
     stretches = []
     for part, weight in _sample(profile.calls):
-        calls = profile.calls[part]
-        processes = profile.processes_of(calls)
-        traced = timeline_of(calls, processes, prices)
-        untraced = _without_tracing(traced, calls, prices)
-        untraced = without_spans(untraced, calls, processes, profile.spans, Activity.TRACING)
-        untraced_s = untraced.replay()
-        tracing_s = traced.replay() - untraced_s
-        stretches.append(Stretch(part, weight, calls, processes, untraced, untraced_s, tracing_s))
+        calls, processes = profile.calls[part], patterns.processes[part]
+        traced = timeline_of(calls, processes, patterns.collectives[part], prices)
+        traced = paced(traced, calls, batches.among(part))
+        untraced = _without_tracing(traced, calls, nodes[part], prices)
+        untraced = without_spans(untraced, calls, processes, profile.spans.only(Activity.TRACING))
+        in_loop = patterns.in_loop[part]
+        stretches.append(Stretch(part, weight, calls, processes, in_loop, traced, untraced))
     return stretches
 
 
-def without_spans(
-    timeline: Timeline, calls: Calls, processes: Integers, spans: Sequence[Span], kind: Activity
-) -> Timeline:
-    """Take spans of one kind out of the calls and gaps that they lie in."""
-    end = calls.start + calls.took
+def without_spans(timeline: Timeline, calls: Calls, processes: Integers, spans: Spans) -> Timeline:
+    """Take spans out of the calls and gaps that they lie in."""
+    end = calls.end
     before = np.array([each[0] if each else call for call, each in enumerate(timeline.host_order)])
     gap_start = np.minimum(end[before], calls.start)
     in_gap, in_call = np.zeros(len(calls)), np.zeros(len(calls))
-    for process in {span.process for span in spans if span.kind is kind}:
-        own = of_spans((span for span in spans if span.process == process), kind)
-        chosen = processes == process
-        in_gap[chosen] = seconds_within(own, gap_start[chosen], calls.start[chosen])
-        in_call[chosen] = seconds_within(own, calls.start[chosen], end[chosen])
+    for process in np.unique(spans.process):
+        own, chosen = Cover.of(spans[spans.process == process]), processes == process
+        in_gap[chosen] = own.seconds_within(gap_start[chosen], calls.start[chosen])
+        in_call[chosen] = own.seconds_within(calls.start[chosen], end[chosen])
     return _shortened(replace(timeline, gap=np.maximum(timeline.gap - in_gap, 0)), in_call)
 
 
@@ -81,7 +97,7 @@ def _sample(calls: Calls) -> Iterator[tuple[slice, float]]:
         yield slice(index * _STRETCH, (index + 1) * _STRETCH), float(weight)
 
 
-def _without_tracing(timeline: Timeline, calls: Calls, prices: Prices) -> Timeline:
+def _without_tracing(timeline: Timeline, calls: Calls, nodes: Integers, prices: Prices) -> Timeline:
     waits = timeline.awaits == np.arange(len(calls))
     queues = calls.are(*WORK_OPS)
     added = np.select(
@@ -89,6 +105,9 @@ def _without_tracing(timeline: Timeline, calls: Calls, prices: Prices) -> Timeli
     )
     # CUPTI works on both sides of the tracer's clock, and never makes a call twice as slow.
     inside = np.where(waits & queues, added, np.minimum(added, calls.took * NANOSECOND / 2))
+    # It prepares each node of a graph as it does a launch.
+    of_nodes = np.minimum(nodes * prices.tracing_launch, calls.took * NANOSECOND - prices.launch)
+    added, inside = (np.maximum(each, of_nodes * (nodes > 0)) for each in (added, inside))
     after = np.append(calls.own * NANOSECOND + added - inside, 0)
     previous = [each[0] if each else NOTHING for each in timeline.host_order]
     later_start = max(prices.tracing_round_trip - prices.tracing_launch - prices.tracing_call, 0)
@@ -96,6 +115,7 @@ def _without_tracing(timeline: Timeline, calls: Calls, prices: Prices) -> Timeli
         _shortened(timeline, inside),
         gap=np.maximum(timeline.gap - after[previous], 0),
         latency=timeline.latency - np.where(waits, inside, later_start),
+        work=np.maximum(timeline.work - nodes * prices.tracing_between_kernels, timeline.work / 2),
         spacing=np.minimum(
             timeline.spacing,
             np.maximum(timeline.spacing - prices.tracing_between_kernels, prices.between_kernels),

@@ -1,12 +1,16 @@
 """A stretch of calls as times that a cure can change, and its replay."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
 from math import inf
 from typing import Any
 
 import numpy as np
 
+from cudacost.analysis.profiles.collectives import ALONE, waiting_in
 from cudacost.analysis.profiles.order import Earlier, gpu_order, host_order
+from cudacost.model.grouping import multimap
 from cudacost.model.profiles import (
     DOWNLOADS,
     NANOSECOND,
@@ -39,6 +43,7 @@ class Timeline:
 
     host_order: list[Earlier]
     gpu_order: list[Earlier]
+    sequence: Sequence[int]  # Each call comes after those that it depends on.
     has_work: Mask
     gap: Floats  # The program's own code, before the call.
     cost: Floats  # The call, until its work is queued.
@@ -47,6 +52,8 @@ class Timeline:
     work: Floats
     awaits: Integers  # The call whose work the host then waits for: itself, an earlier one or none.
     tail: Floats  # From the end of that wait until the call returns.
+    paced_by: Integers  # The call starts no sooner than `pace` after this earlier one returned.
+    pace: Floats
 
     def where(self, calls: Mask, **columns: Floats | float) -> "Timeline":
         """Give these calls other values in some columns."""
@@ -59,42 +66,54 @@ class Timeline:
         """Tell whether a cure has changed any time or wait of `other`."""
         return not all(map(np.array_equal, self._curable, other._curable))
 
-    def replay(self) -> float:
-        """Give the time at which the last call has returned and the last work has ended."""
-        returned: list[float] = []
-        ended: list[float] = []
+    def replay(self) -> Floats:
+        """Give how much later each call makes the run end."""
+        count = len(self.work)
+        returned, ended = [0.0] * count, [-inf] * count
         columns = (column.tolist() for column in (self.has_work, *self._curable))
-        rows = zip(self.host_order, self.gpu_order, *columns, strict=True)
-        for on_host, on_gpu, has_work, gap, cost, latency, spacing, work, awaits, tail in rows:
+        rows = list(zip(self.host_order, self.gpu_order, *columns, strict=True))
+        for call in self.sequence:
+            on_host, on_gpu, works, gap, cost, latency, spacing, work, awaits, tail, by, pace = (
+                rows[call]
+            )
             now, ready = 0.0, -inf
             for earlier in on_host:
                 now = max(now, returned[earlier])
             for earlier in on_gpu:
                 ready = max(ready, ended[earlier])
-            now += gap + cost
-            ended.append(max(now + latency, ready + spacing) + work if has_work else ready)
-            returned.append(now if awaits == NOTHING else max(now, max(now, ended[awaits]) + tail))
-        return max(*returned, *ended)
+            now = (now + gap if by == NOTHING else max(now + gap, returned[by] + pace)) + cost
+            ended[call] = max(now + latency, ready + spacing) + work if works else ready
+            returned[call] = now if awaits == NOTHING else max(now, max(now, ended[awaits]) + tail)
+        return np.diff(np.maximum.accumulate(np.maximum(returned, ended)), prepend=0)
 
     @property
     def _curable(self) -> tuple[Floats | Integers, ...]:
-        return self.gap, self.cost, self.latency, self.spacing, self.work, self.awaits, self.tail
+        queued = self.gap, self.cost, self.latency, self.spacing
+        return *queued, self.work, self.awaits, self.tail, self.paced_by, self.pace
 
 
-def timeline_of(calls: Calls, processes: Integers, prices: Prices) -> Timeline:
+def timeline_of(
+    calls: Calls, processes: Integers, collectives: Integers, prices: Prices
+) -> Timeline:
     """Take a recording apart. What it does not show, such as a busy GPU's latency, is priced."""
     start = (calls.start - calls.start[0]) * NANOSECOND
-    took, work = calls.took * NANOSECOND, calls.work_took * NANOSECOND
+    took = calls.took * NANOSECOND
+    on_host, on_gpu = host_order(calls, processes), gpu_order(calls, processes)
+    if (joined := _joined(on_host, on_gpu, collectives)) is None:
+        work, sequence = calls.work_took * NANOSECOND, None
+    else:
+        work = (calls.work_took - waiting_in(calls, collectives)) * NANOSECOND
+        on_gpu, sequence = joined
     end, work_start = start + took, start + calls.work_after * NANOSECOND
     has_work = ~calls.did(Activity.NONE)
-    on_host, on_gpu = host_order(calls, processes), gpu_order(calls, processes)
-    _take_turns(on_gpu, calls, work_start, work_start + work)
+    rank = np.arange(len(calls)) if sequence is None else np.argsort(sequence)
+    _take_turns(on_gpu, calls, rank, work_start, work_start + work)
     ready, ended = _as_recorded(on_gpu, np.where(has_work, work_start + work, np.nan))
 
     waits = calls.are(*SYNC_OPS) | (_may_wait(calls) & (ready <= end + _CLOCK_ERROR_S))
     awaits = np.where(waits, np.arange(len(calls)), NOTHING)
     cost = np.where(waits, 0, took)
-    _find_full_queues(calls, cost, awaits, ready > end, (start, end, ended))
+    _find_full_queues(calls, cost, awaits, ready > end, (start, end, ended), rank)
     queued = start + cost
 
     after_call, after_work = work_start - queued, work_start - ready
@@ -106,6 +125,7 @@ def timeline_of(calls: Calls, processes: Integers, prices: Prices) -> Timeline:
     return Timeline(
         host_order=on_host,
         gpu_order=on_gpu,
+        sequence=sequence or range(len(calls)),
         has_work=has_work,
         gap=start - [max((ends[earlier] for earlier in each), default=0) for each in on_host],
         cost=cost,
@@ -114,7 +134,26 @@ def timeline_of(calls: Calls, processes: Integers, prices: Prices) -> Timeline:
         work=work,
         awaits=awaits,
         tail=np.where(awaits == NOTHING, 0, end - np.maximum(queued, ended[awaits])),
+        paced_by=np.full(len(calls), NOTHING),
+        pace=np.zeros(len(calls)),
     )
+
+
+def _joined(
+    on_host: list[Earlier], on_gpu: list[Earlier], collectives: Integers
+) -> tuple[list[Earlier], list[int]] | None:
+    """Make what follows a collective wait for all of its kernels, some of which are later calls."""
+    chosen = np.flatnonzero(collectives != ALONE).tolist()
+    groups = multimap((int(collectives[call]), call) for call in chosen).values()
+    whole = {call: tuple(members) for members in groups if len(members) > 1 for call in members}
+    if not whole:
+        return None
+    joined = [tuple(x for call in each for x in whole.get(call, (call,))) for each in on_gpu]
+    needs = {call: on_host[call] + each for call, each in enumerate(joined)}
+    try:
+        return joined, list(TopologicalSorter(needs).static_order())
+    except CycleError:  # Kernels of two collectives were taken for one.
+        return None
 
 
 def _may_wait(calls: Calls) -> Mask:
@@ -123,13 +162,15 @@ def _may_wait(calls: Calls) -> Mask:
     return is_staged | blocks | calls.are(Op.FREE, Op.UNPIN, Op.UNMAP)
 
 
-def _take_turns(order: list[Earlier], calls: Calls, starts: Floats, ends: Floats) -> None:
+def _take_turns(
+    order: list[Earlier], calls: Calls, rank: Integers, starts: Floats, ends: Floats
+) -> None:
     """Keep in turn the work of different streams that needs one link or all multiprocessors."""
     for needs in (calls.did(*UPLOADS), calls.did(*DOWNLOADS), calls.have(Flag.FILLS_GPU)):
         users = np.flatnonzero(needs)
         users = users[np.lexsort((starts[users], calls.device[users]))]
         first, then = users[:-1], users[1:]
-        in_turn = (first < then) & (ends[first] <= starts[then])
+        in_turn = (first < then) & (rank[first] < rank[then]) & (ends[first] <= starts[then])
         in_turn &= calls.device[first] == calls.device[then]
         in_turn &= calls.stream[first] != calls.stream[then]
         for earlier, call in zip(first[in_turn].tolist(), then[in_turn].tolist(), strict=True):
@@ -148,13 +189,18 @@ def _as_recorded(order: list[Earlier], work_ends: Floats) -> tuple[Floats, Float
 
 
 def _find_full_queues(
-    calls: Calls, cost: Floats, awaits: Integers, is_ahead: Mask, times: tuple[Floats, ...]
+    calls: Calls,
+    cost: Floats,
+    awaits: Integers,
+    is_ahead: Mask,
+    times: tuple[Floats, ...],
+    rank: Integers,
 ) -> None:
     """Make each call that stalled behind a busy GPU wait for the work that made room for it."""
     start, end, ended = times
     by_end = np.argsort(ended, kind="stable")
     room = by_end[np.maximum(np.searchsorted(ended[by_end], end, side="right") - 1, 0)]
-    made_room = (room < np.arange(len(calls))) & (start < ended[room]) & (ended[room] <= end)
+    made_room = (rank[room] < rank) & (start < ended[room]) & (ended[room] <= end)
     for op in (*WORK_OPS, Op.RECORD_EVENT, Op.WAIT_EVENT):
         alike = calls.are(op) & (awaits == NOTHING)
         if alike.any():

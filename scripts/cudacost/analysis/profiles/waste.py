@@ -12,7 +12,7 @@ from cudacost.analysis.findings.finding import Kind
 from cudacost.analysis.profiles.patterns import Patterns
 from cudacost.analysis.profiles.stretches import Stretch
 from cudacost.analysis.profiles.timeline import NOTHING, Timeline
-from cudacost.model.profiles import Floats, Mask, Prices, Profile
+from cudacost.model.profiles import Floats, Integers, Mask, Prices, Profile
 
 UNKNOWN_PLACE = "unknown"
 
@@ -32,6 +32,7 @@ class Waste:
     saving_s: float | None = None
     low_s: float | None = None
     high_s: float | None = None
+    step_saving_s: float | None = None
     places: tuple[tuple[str, int], ...] = ()
     label: str = ""  # Of its saving, in a figure.
     shown_as: Kind | None = None  # In a report, where it is neither a gain nor a mere fact.
@@ -75,7 +76,8 @@ class Cure(ABC):
 
     kind: ClassVar[str]
     label: ClassVar[str]
-    is_always_shown: ClassVar[bool] = False
+    # The recorded run is one sample too, so the range is wider by this share on each side.
+    margin: ClassVar[float] = 0.2
 
     def __init__(self, patterns: Patterns) -> None:
         self.patterns = patterns
@@ -93,6 +95,24 @@ class Cure(ABC):
     def counted(self) -> Mask | None:
         """The calls that the finding counts, or None for those that `apply` changed."""
         return None
+
+    @cached_property
+    def where(self) -> str:
+        """The line to change, if it is not that of the counted calls."""
+        return ""
+
+    @property
+    def is_shown_anyway(self) -> bool:
+        """Whether the cost is worth a word even where the cure saves next to nothing."""
+        return False
+
+    def weights(self) -> Integers:
+        """Give the time of each call by which the counted places are ranked."""
+        return self.profile.calls.took
+
+    def count(self, calls: int) -> int:
+        """Give the finding's count, from that of its calls."""
+        return calls
 
     def cost_s(self, _prices: Prices, /) -> float:
         """Give what the cure itself costs, once."""

@@ -1,15 +1,15 @@
-"""The files that the tracer leaves for each process, as benchmarks/tracer/records.hpp has them."""
+"""Joins the calls of all traced processes with their work on the GPU."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cudacost.model.grouping import multimap
+from cudacost.formats.profiles.kernel_names import kernel_name
+from cudacost.formats.profiles.process import WORK, Process
 from cudacost.model.profiles import (
     COLUMN_TYPES,
     COPIES,
@@ -20,69 +20,33 @@ from cudacost.model.profiles import (
     Calls,
     Flag,
     Integers,
-    Span,
+    Op,
+    PlaceTable,
+    Spans,
 )
 
-CALL = np.dtype(
-    [(name, "<i8") for name in ("start", "end", "stream", "address", "target", "size")]
-    + [(name, "<u4") for name in ("correlation", "place", "own", "thread", "context")]
-    + [("device", "<u2"), ("flags", "u1"), ("op", "u1")]
-)
-WORK = np.dtype(
-    [(name, "<i8") for name in ("start", "end", "amount")]
-    + [("correlation", "<u4"), ("device", "<u2"), ("unused", "u1"), ("kind", "u1")]
-)
-_BLOCK = 2**18
 _NEVER = 2**62
-
-
-@dataclass(frozen=True, slots=True)
-class Process:
-    """A process's files, and its notes by their first word."""
-
-    stem: Path
-    notes: Mapping[str, Sequence[Sequence[str]]]
-
-    def records(self, suffix: str, layout: np.dtype[np.void]) -> Iterator[NDArray[Any]]:
-        """Give its calls or its work, a block at a time."""
-        path = self.stem.with_suffix(suffix)
-        if path.exists():
-            with path.open("rb") as file:
-                while len(content := file.read(_BLOCK * layout.itemsize)) >= layout.itemsize:
-                    block = np.frombuffer(content, layout, len(content) // layout.itemsize)
-                    yield block[block[(layout.names or ())[-1]] != 0]
-
-    def calls_before(self, end_ns: int) -> Iterator[NDArray[Any]]:
-        """Give the calls that had started by then."""
-        return (block[block["start"] < end_ns] for block in self.records(".calls", CALL))
+_OF_STREAM = np.uint8(Flag.DEFAULT_STREAM | Flag.BLOCKING_STREAM)
 
 
 @dataclass(frozen=True, slots=True)
 class Merged:
-    """The records of all processes, and how many calls were past the limit."""
+    """The records of all processes. Times are by the monotonic clock."""
 
     calls: Calls
-    process_of_thread: tuple[int, ...]
-    spans: tuple[Span, ...]
-    left_out: int
-
-
-def processes_in(folder: Path) -> list[Process]:
-    """Find each process that started CUDA, the earliest first."""
-    stems = {path.with_suffix("") for path in folder.glob("*.*")}
-    return [
-        Process(stem, _notes(stem.with_suffix(".notes")))
-        for stem in sorted(stems, key=lambda stem: (len(stem.name.partition("-")[0]), stem))
-    ]
+    threads: tuple[tuple[int, int], ...]  # The process of each, and its number there.
+    spans: Spans
+    left_out: int  # Calls past the limit.
+    unknown: int  # Launches and copies from calls that the tracer does not know.
 
 
 def merge(
     processes: Sequence[Process],
-    places: Sequence[Mapping[int, int]],
-    origin: int = 0,
+    places: PlaceTable,
+    renumbered: Sequence[Mapping[int, int]],
     end_ns: int = _NEVER,
 ) -> Merged:
-    """Join each call before `end_ns` with its work. `places` renumbers each process's places."""
+    """Keep the calls before `end_ns`. `renumbered` finds each process's places in the table."""
     counts = kept = [sum(map(len, each.calls_before(end_ns))) for each in processes]
     if sum(counts) > MAX_CALLS:
         # All processes are cut at one moment, so that the profile is whole up to there.
@@ -92,29 +56,27 @@ def merge(
         end_ns = int(starts[MAX_CALLS])
         kept = [sum(map(len, each.calls_before(end_ns))) for each in processes]
     calls = Calls(**{name: np.zeros(sum(kept), kind) for name, kind in COLUMN_TYPES.items()})
-    numbers = _Numbers()
-    spans: list[Span] = []
+    numbers, spans, added, unknown = _Numbers(), [Spans.of([])], [], 0
     for index, process in enumerate(processes):
         own = calls[sum(kept[:index]) : sum(kept[: index + 1])]
         correlations, targets = _read_calls(process.calls_before(end_ns), index, own, numbers)
-        spans += _read_work(process, index, own, correlations, origin)
+        new_places = np.zeros(own.place.max(initial=0) + 1, own.place.dtype)
+        for old, new in renumbered[index].items():
+            new_places[old : old + 1] = new
+        own.place[:] = new_places[own.place]
+        work = _Work(process, index, own, correlations, places)
         np.copyto(own.address, targets, where=own.did(*DOWNLOADS))
-        renumbered = np.zeros(own.place.max(initial=0) + 1, own.place.dtype)
-        for old, new in places[index].items():
-            renumbered[old : old + 1] = new
-        own.place[:] = renumbered[own.place]
-    calls.start[:] -= origin
-    order = np.argsort(calls.start, kind="stable")
+        spans += work.spans
+        added += work.added
+        unknown += work.unknown
+    if added:
+        calls = Calls.joined([calls, *added])
+    order = np.argsort(calls.start, kind="stable")[:MAX_CALLS]
     for name in COLUMN_TYPES:
-        getattr(calls, name)[:] = getattr(calls, name)[order]
-    process_of_thread = tuple(process for process, _ in numbers.known["thread"])
-    return Merged(calls, process_of_thread, tuple(spans), sum(counts) - sum(kept))
-
-
-def _notes(path: Path) -> dict[str, list[Sequence[str]]]:
-    text = path.read_bytes().decode(errors="replace") if path.exists() else ""
-    entries = (entry.split("\x1f") for entry in text.split("\x1e")[:-1])
-    return defaultdict(list, multimap((word, rest) for word, *rest in entries))
+        getattr(calls, name)[: len(order)] = getattr(calls, name)[order]
+    threads = tuple(numbers.known["thread"])
+    left_out = sum(counts) - sum(kept) + len(calls) - len(order)
+    return Merged(calls[: len(order)], threads, Spans.joined(spans), left_out, unknown)
 
 
 class _Numbers:
@@ -142,6 +104,7 @@ def _read_calls(
         for name in ("start", "own", "op", "flags", "device", "place", "address", "size"):
             getattr(part, name)[:] = block[name]
         part.took[:] = block["end"] - block["start"]
+        part.shape[:] = np.where(part.are(Op.LAUNCH), block["target"], 0)
         is_default = block["stream"] == 0
         part.flags[is_default] |= np.uint8(Flag.DEFAULT_STREAM)
         part.thread[:] = numbers.of("thread", index, block["thread"])
@@ -153,33 +116,103 @@ def _read_calls(
     return correlations, targets
 
 
-def _read_work(
-    process: Process, index: int, calls: Calls, correlations: Integers, origin: int
-) -> list[Span]:
-    """Fill in the calls' work. Where a call has several records, its work spans them all."""
-    queuing = np.flatnonzero(calls.are(*WORK_OPS))
-    queuing = queuing[np.argsort(correlations[queuing], kind="stable")]
-    sought = np.append(correlations[queuing], np.uint32(2**32 - 1))
-    multiprocessors = next((int(gpu[2]) for gpu in process.notes["gpu"]), 0)
-    first, last = calls.work_after, calls.work_took
-    first[:] = _NEVER
-    spans = []
-    for block in process.records(".work", WORK):
-        is_hosts = block["kind"] >= Activity.COMPILING
-        for kind, start, end in block[is_hosts][["kind", "start", "end"]].tolist():
-            spans.append(Span(Activity(kind), index, start - origin, end - origin))
-        found = np.searchsorted(sought, block["correlation"])
-        is_known = ~is_hosts & (sought[found] == block["correlation"]) & (found < len(queuing))
-        work, call = block[is_known], queuing[found[is_known]]
-        np.minimum.at(first, call, work["start"])
-        np.maximum.at(last, call, work["end"])
-        calls.kind[call], calls.device[call] = work["kind"], work["device"]
-        is_copy = np.isin(work["kind"], COPIES)
+class _Work:
+    """Fills in the work of one process's calls. A call's work spans all of its records."""
+
+    def __init__(
+        self, process: Process, index: int, calls: Calls, correlations: Integers, places: PlaceTable
+    ) -> None:
+        self.spans: list[Spans] = []
+        self.added: list[Calls] = []
+        self.unknown = 0
+        self._process, self._index, self._calls, self._places = process, index, calls, places
+        self._order = np.argsort(correlations, kind="stable")
+        self._sought = correlations[self._order]
+        self._call_on_stream: dict[int, int] = {}
+        if len(calls):
+            self._read()
+
+    def _read(self) -> None:
+        calls = self._calls
+        may_queue = calls.are(*WORK_OPS, Op.OCCUPY, Op.OTHER)
+        calls.work_after[:] = _NEVER
+        strays, unread = [np.zeros(0, WORK)], [(np.zeros(0, int), np.zeros(0, WORK))]
+        for block in self._process.records(".work", WORK):
+            self._add_spans(block[block["kind"] >= Activity.COMPILING], 0)
+            work = block[block["kind"] < Activity.COMPILING]
+            found = np.searchsorted(self._sought, work["correlation"]).clip(max=len(calls) - 1)
+            call = self._order[found]
+            is_matched = (self._sought[found] == work["correlation"]) & may_queue[call]
+            # One after the last call belongs to the part of the run that was cut off.
+            strays.append(work[~is_matched & (work["correlation"] <= self._sought[-1])])
+            work, call = work[is_matched], call[is_matched]
+            self._fill(calls, call, work)
+            is_unread = calls.op[call] == Op.OTHER
+            unread.append((call[is_unread], work[is_unread]))
+            streams, first = np.unique(work["stream"][~is_unread], return_index=True)
+            self._call_on_stream |= zip(streams.tolist(), call[~is_unread][first], strict=True)
+        self._describe(calls, *map(np.concatenate, zip(*unread, strict=True)))
+        if len(work := np.concatenate(strays)):
+            self.added.append(self._calls_for(work))
+        _make_relative(calls)
+
+    def _fill(self, calls: Calls, call: Integers, work: NDArray[Any]) -> None:
+        np.minimum.at(calls.work_after, call, work["start"])
+        np.maximum.at(calls.work_took, call, work["end"])
+        in_graph = calls.op[call] == Op.LAUNCH_GRAPH
+        calls.kind[call] = np.where(in_graph, Activity.GRAPH, work["kind"])
+        calls.device[call] = work["device"]
+        is_copy = np.isin(work["kind"], COPIES) & ~in_graph
         np.add.at(calls.size, call[is_copy], work["amount"][is_copy])
+        multiprocessors = next((int(gpu[2]) for gpu in self._process.notes["gpu"]), 0)
         is_wide = (work["kind"] == Activity.KERNEL) & (work["amount"] >= multiprocessors)
-        calls.flags[call[is_wide]] |= np.uint8(Flag.FILLS_GPU)
-    last -= first
-    first -= calls.start
+        calls.flags[call[is_wide & ~in_graph]] |= np.uint8(Flag.FILLS_GPU)
+        nodes, launch = work[in_graph], call[in_graph]
+        calls.address[launch] = nodes["amount"] = nodes["correlation"]
+        self._add_spans(nodes, self._renamed(calls.place[launch], nodes))
+
+    def _calls_for(self, work: NDArray[Any]) -> Calls:
+        """Make up a call for each record, after the last one that has a lower number."""
+        before = np.searchsorted(self._sought, work["correlation"]) - 1
+        by_time = np.searchsorted(np.sort(self._calls.start), work["start"]) - 1
+        made = self._calls[np.where(before < 0, by_time.clip(0), self._order[before])]
+        made.start[:] = np.minimum(made.end, work["start"])
+        for column in (made.took, made.own, made.place, made.address, made.size, made.work_took):
+            column[:] = 0
+        made.flags[:] &= _OF_STREAM
+        made.op[:], made.work_after[:] = Op.OTHER, _NEVER
+        self._fill(made, np.arange(len(made)), work)
+        self._describe(made, np.arange(len(made)), work)
+        _make_relative(made)
+        return made
+
+    def _describe(self, calls: Calls, call: Integers, work: NDArray[Any]) -> None:
+        """Take from the GPU's records what the tracer could not read in the calls."""
+        self.unknown += len(np.unique(call))
+        kinds, ops = [Activity.KERNEL, Activity.FILL], [Op.LAUNCH, Op.FILL]
+        calls.op[call] = np.select([work["kind"] == kind for kind in kinds], ops, Op.COPY)
+        calls.place[call] = self._renamed(calls.place[call], work)
+        for stream in self._call_on_stream.keys() & set(work["stream"].tolist()):
+            alike, chosen = self._call_on_stream[stream], call[work["stream"] == stream]
+            calls.stream[chosen] = self._calls.stream[alike]
+            calls.context[chosen] = self._calls.context[alike]
+            calls.flags[chosen] &= ~_OF_STREAM
+            calls.flags[chosen] |= self._calls.flags[alike] & _OF_STREAM
+
+    def _renamed(self, places: Integers, work: NDArray[Any]) -> Integers:
+        names = self._process.names
+        return self._places.changed(
+            places, work["name"], lambda place, name: replace(place, name=kernel_name(names[name]))
+        )
+
+    def _add_spans(self, work: NDArray[Any], places: Integers | int) -> None:
+        columns = work["kind"], self._index, work["start"], work["end"], places, work["amount"]
+        self.spans.append(Spans(*(x.astype(np.int64) for x in np.broadcast_arrays(*columns))))
+
+
+def _make_relative(calls: Calls) -> None:
+    """The two columns of work held its start and its end."""
+    calls.work_took[:] -= calls.work_after
+    calls.work_after[:] -= calls.start
     is_idle = calls.did(Activity.NONE)
-    first[is_idle] = last[is_idle] = 0
-    return spans
+    calls.work_after[is_idle] = calls.work_took[is_idle] = 0

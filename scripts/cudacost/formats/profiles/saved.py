@@ -12,28 +12,33 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from cudacost.formats.upgrade import assumed_stopped_early
+from cudacost.formats.profiles import format_1
 from cudacost.model.command_lines import names_in
 from cudacost.model.errors import CudacostError
 from cudacost.model.paths import without_folders
 from cudacost.model.profiles import (
+    BATCHES,
     COLUMN_TYPES,
     MAX_CALLS,
+    MAX_SPANS,
     Activity,
     Calls,
+    Doing,
     Integers,
+    Library,
     Op,
     Place,
     Prices,
     Profile,
-    Span,
+    Spans,
 )
 from cudacost.model.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 
 _DOCUMENT = "profile.json"
 _MAX_DOCUMENT_BYTES = 2**27
+_SPAN_COLUMNS = [column.name for column in fields(Spans)]
 _MAX_TIME = 2**56  # Two years.
 
 
@@ -52,11 +57,12 @@ class _Document(_Version):
     variables: dict[str, str]
     calls: int
     process_of_thread: tuple[int, ...]
-    places: list[tuple[str, str, bool]]
-    spans: list[tuple[Activity, int, int, int]]
+    places: list[tuple[str, str, bool, Library, Doing]]
+    spans: int
     prices: dict[str, Annotated[float, msgspec.Meta(ge=0, lt=1e6)]] | None
     warnings: tuple[str, ...]
-    stopped_early: bool | None = None
+    stopped_early: bool
+    cpus: Annotated[int, msgspec.Meta(ge=0, lt=2**20)]
 
 
 def is_saved(start: bytes) -> bool:
@@ -73,7 +79,7 @@ def profile_bytes(profile: Profile) -> bytes:
         **{field.name: getattr(profile, field.name) for field in fields(profile)},
         "calls": len(profile.calls),
         "places": list(map(astuple, profile.places)),
-        "spans": list(map(astuple, profile.spans)),
+        "spans": len(profile.spans),
         "prices": profile.prices and asdict(profile.prices),
     }
     content = io.BytesIO()
@@ -81,9 +87,10 @@ def profile_bytes(profile: Profile) -> bytes:
         archive.writestr(_DOCUMENT, json.dumps(document))
         for name, kind in COLUMN_TYPES.items():
             column = getattr(profile.calls, name)
-            stored = (np.diff(column, prepend=0) if name == "start" else column).astype(kind)
-            # All first bytes, then all second bytes, and so on: the later ones are mostly alike.
-            archive.writestr(name, stored.view(np.uint8).reshape(-1, stored.itemsize).T.tobytes())
+            stored = np.diff(column, prepend=0) if name == "start" else column
+            archive.writestr(name, _planes(stored.astype(kind)))
+        for name in _SPAN_COLUMNS:
+            archive.writestr(f"spans/{name}", _planes(getattr(profile.spans, name).astype("<i8")))
     return content.getvalue()
 
 
@@ -91,7 +98,7 @@ def read_saved(path: Path) -> Profile:
     """Read a saved profile. It holds only numbers and text."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return _checked(_profile_in(archive, path))
+            return _profile_in(archive, path)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
         raise CudacostError(f"{path}: the profile is cut short or damaged ({error})") from error
     except KeyError as error:
@@ -105,7 +112,10 @@ def without_private(profile: Profile) -> Profile:
     return replace(
         profile,
         command=names_in(profile.command),
-        places=tuple(replace(x, where=without_folders(x.where)) for x in profile.places),
+        places=tuple(
+            replace(x, where=without_folders(x.where), name=without_folders(x.name))
+            for x in profile.places
+        ),
         warnings=tuple(map(without_folders, profile.warnings)),
     )
 
@@ -115,43 +125,60 @@ def _profile_in(archive: zipfile.ZipFile, path: Path) -> Profile:
         raise ValueError(f"{_DOCUMENT} is past the limit of {_MAX_DOCUMENT_BYTES // 2**20} MiB")
     # msgspec's own parser refuses the lone surrogates of a name that is not UTF-8.
     parsed = json.loads(archive.read(_DOCUMENT))
-    if (version := msgspec.convert(parsed, _Version).cudacost_profile_format) != FORMAT:
+    version = msgspec.convert(parsed, _Version).cudacost_profile_format
+    if version not in {1, FORMAT}:
         raise CudacostError(
             f"{path}: profile format {version!r:.20} needs a newer cudacost than {__version__}"
         )
-    document = msgspec.convert(parsed, _Document)
-    count, prices, warnings = document.calls, document.prices, document.warnings
+    is_first = version == 1
+    document = msgspec.convert(format_1.document_of(parsed) if is_first else parsed, _Document)
+    count, prices = document.calls, document.prices
     if not 0 < count <= MAX_CALLS:
         raise ValueError(f"it has {count:,} calls, and must have 1 to {MAX_CALLS:,}")
-    stopped_early = document.stopped_early
-    return Profile(
+    if not 0 <= document.spans <= MAX_SPANS:
+        raise ValueError(f"it has {document.spans:,} spans, and the limit is {MAX_SPANS:,}")
+    columns = {
+        name: _column(archive, name, kind, count)
+        for name, kind in COLUMN_TYPES.items()
+        if not (is_first and name == "shape")
+    }
+    columns["start"] = np.cumsum(columns["start"])
+    spans = (_column(archive, f"spans/{name}", "<i8", document.spans) for name in _SPAN_COLUMNS)
+    profile = Profile(
         command=document.command,
         status=document.status,
         wall=document.wall,
         date=document.date,
         gpu=document.gpu,
         variables=document.variables,
-        calls=Calls(**{name: _column(archive, name, count) for name in COLUMN_TYPES}),
+        calls=Calls(**{"shape": np.zeros(count, COLUMN_TYPES["shape"])} | columns),
         process_of_thread=document.process_of_thread,
         places=tuple(starmap(Place, document.places)),
-        spans=tuple(starmap(Span, document.spans)),
+        spans=format_1.spans_of(parsed) if is_first else Spans(*spans),
         prices=None if prices is None else Prices(*(prices[x.name] for x in fields(Prices))),
-        warnings=warnings,
-        stopped_early=assumed_stopped_early(warnings) if stopped_early is None else stopped_early,
+        warnings=document.warnings,
+        stopped_early=document.stopped_early,
+        cpus=document.cpus,
     )
+    _check(profile)
+    return format_1.completed(profile) if is_first else profile
 
 
-def _column(archive: zipfile.ZipFile, name: str, count: int) -> Integers:
-    kind = np.dtype(COLUMN_TYPES[name])
+def _planes(column: Integers) -> bytes:
+    """All first bytes, then all second bytes, and so on: the later ones are mostly alike."""
+    return column.view(np.uint8).reshape(-1, column.itemsize).T.tobytes()
+
+
+def _column(archive: zipfile.ZipFile, name: str, layout: str, count: int) -> Integers:
+    kind = np.dtype(layout)
     if archive.getinfo(name).file_size != count * kind.itemsize:
-        raise ValueError(f"the column {name} does not have {count:,} calls")
+        raise ValueError(f"the column {name} does not have {count:,} rows")
     planes = np.frombuffer(archive.read(name), np.uint8).reshape(kind.itemsize, count)
-    column: Integers = planes.T.copy().view(kind).ravel()
-    return np.cumsum(column) if name == "start" else column
+    return planes.T.copy().view(kind).ravel()
 
 
-def _checked(profile: Profile) -> Profile:
-    calls = profile.calls
+def _check(profile: Profile) -> None:
+    calls, spans = profile.calls, profile.spans
     threads = len(profile.process_of_thread)
     ranges: dict[str, tuple[Any, int, int]] = {
         "the run's time": (profile.wall, max(calls.start[-1], 1), _MAX_TIME),
@@ -162,11 +189,18 @@ def _checked(profile: Profile) -> Profile:
         "a call's kind": (calls.op, min(Op), max(Op)),
         "a work's kind": (calls.kind, Activity.NONE, Activity.FILL),
         "a thread": (calls.thread, 0, threads - 1),
+        "a stream": (calls.stream, 0, MAX_CALLS),
+        "a context": (calls.context, 0, MAX_CALLS),
         "a process": (profile.process_of_thread, 0, 2**22),
         "a place": (calls.place, 0, len(profile.places) - 1),
-        "a span": ([0, *(span.end - span.start for span in profile.spans)], 0, _MAX_TIME),
+        "a span's start": (spans.start, -_MAX_TIME, _MAX_TIME),
+        "a span": (spans.end - spans.start, 0, _MAX_TIME),
+        "a span's kind": (spans.kind, Activity.KERNEL, Activity.READY_BATCH),
+        "a span's place": (spans.place, 0, len(profile.places) - 1),
+        "a span's process": (spans.process, 0, 2**22),
+        "a loader's workers": (spans.amount[np.isin(spans.kind, BATCHES)], 0, 2**16),
+        "a span's amount": (spans.amount, 0, _MAX_TIME),
     }
     for what, (values, least, most) in ranges.items():
-        if np.min(values) < least or np.max(values) > most:
+        if np.size(values) and (np.min(values) < least or np.max(values) > most):
             raise ValueError(f"{what} is out of range")
-    return profile

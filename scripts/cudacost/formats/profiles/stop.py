@@ -7,6 +7,8 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
+PYTHON_FOLDER = "python"  # Holds the sampler, and what it writes.
+
 _NAME = "stop"
 _LAYOUT = struct.Struct("<qq")
 

@@ -2,9 +2,11 @@
 
 import json
 import shlex
+from dataclasses import asdict
 
 from cudacost.analysis.findings.finding import Finding, Kind
 from cudacost.analysis.profiles.findings import Diagnosis
+from cudacost.analysis.profiles.tally import Part
 from cudacost.analysis.profiles.waste import Waste
 from cudacost.model.profiles import NANOSECOND
 from cudacost.model.text import printable
@@ -13,6 +15,7 @@ from cudacost.output.document import (
     Block,
     Cards,
     Document,
+    Fold,
     Paragraph,
     Picture,
     Remarks,
@@ -22,59 +25,97 @@ from cudacost.output.document import (
 from cudacost.output.render import Format
 from cudacost.output.renderers.terminal import wrap
 from cudacost.output.table import Cell, Column, Table, record_table
+from cudacost.output.tables.breakdown import breakdown_table, kernels_table, main_parts, share
 
-_FIELDS = ("kind", "saving_s", "low_s", "high_s", "count", "what", "where", "advice")
-_CAPTION = (
-    "The first two panels split {}, as traced. A moment in which several threads or streams were "
-    "busy counts once, in the topmost row that applies. The rest is the program's own code, the "
-    "driver's start and the exit. Time in a call is often a wait for the GPU, which no cure "
-    "removes, so the savings come from replaying the run with each cure and without tracing."
+_FIELDS = (
+    "kind",
+    "saving_s",
+    "low_s",
+    "high_s",
+    "count",
+    "what",
+    "where",
+    "advice",
+    "step_saving_s",
 )
+_CAPTION = (
+    "The parts of {}, as traced, which add up to all of it. The host is charged only for time in "
+    "which the GPU was idle. The savings come from replaying the run with each cure and without "
+    "tracing. Each panel has its own scale."
+)
+_LONGEST_IN_TERMINAL = 40
+_MOST_KERNELS_ON_PAGE = 500
+_NO_FINDING = "No cure that cudacost knows would save enough of {} to be worth making."
 
 
 def profile_document(diagnosis: Diagnosis, output: Format) -> Document:
-    """Give the findings, and then the warnings."""
+    """Give where the time went, the findings, and then the warnings."""
     if output is Format.JSON:
         return Document([Verbatim(json.dumps(_json(diagnosis), indent=2, allow_nan=False) + "\n")])
     blocks: list[Block] = [Paragraph(_headline(diagnosis))]
     if output is Format.CSV:
         blocks = [record_table(list(map(_record, diagnosis.findings)), _FIELDS)]
     elif output is Format.TABLE:
-        blocks += [_paragraph(each, diagnosis) for each in diagnosis.findings]
+        blocks.append(breakdown_table(diagnosis, main_parts(diagnosis), _LONGEST_IN_TERMINAL))
+        blocks += [_paragraph(each, diagnosis) for each in diagnosis.findings] or _none(diagnosis)
     else:
-        blocks.append(_findings_table(diagnosis))
+        blocks.append(breakdown_table(diagnosis, main_parts(diagnosis)))
+        blocks += [_findings_table(diagnosis)] if diagnosis.findings else _none(diagnosis)
     return Document([*blocks, Remarks([f"warning: {each}" for each in diagnosis.warnings])])
 
 
 def profile_page(diagnosis: Diagnosis) -> Document:
-    """Show the findings, and then where the time went."""
+    """Show where the time went, the findings, and the kernels."""
     from cudacost.output.figures.profile import time_spent  # noqa: PLC0415  # It is slow to load.
 
     profile, caption = diagnosis.profile, _CAPTION.format(diagnosis.extent)
     origin = f"Recorded on {profile.gpu or 'an unknown GPU'}, {profile.date[:10]}."
-    findings: list[Block] = [
+    time: list[Block] = [
         Paragraph(f"{_headline(diagnosis)} {origin}"),
         Remarks([f"Warning: {each}." for each in diagnosis.warnings]),
-        Cards([_card(each, diagnosis) for each in diagnosis.findings], "ranked"),
+        Picture("parts", "The largest parts", caption, time_spent(diagnosis)),
+        Fold("As a table", [breakdown_table(diagnosis, main_parts(diagnosis))]),
     ]
-    picture = Picture("time", "Host, GPU and savings", caption, time_spent(diagnosis))
+    cards = Cards([_card(each, diagnosis) for each in diagnosis.findings], "ranked")
     sections = [
-        Section("cures", "Findings", findings),
-        Section("time", "Where the time went", [picture]),
+        Section("time", "Where the time went", time),
+        Section("cures", "Findings", [cards] if diagnosis.findings else _none(diagnosis)),
     ]
+    if kernels := diagnosis.kernels[:_MOST_KERNELS_ON_PAGE]:
+        count = Paragraph(f"The longest {len(kernels):,} of {len(diagnosis.kernels):,}.")
+        cut_short = [count] * (len(kernels) < len(diagnosis.kernels))
+        sections.append(Section("kernels", "Kernels", [*cut_short, kernels_table(kernels)]))
     return Document([], sections, shlex.join(profile.command))
 
 
+def _none(diagnosis: Diagnosis) -> list[Block]:
+    return [Paragraph(_NO_FINDING.format(diagnosis.extent))] * bool(diagnosis.profile.prices)
+
+
 def _headline(diagnosis: Diagnosis) -> str:
-    """Say how long the program ran, and how much of that the GPU worked."""
-    traced, busy = format_time(diagnosis.wall_s), f"{diagnosis.shares.gpu_busy:.0%}"
+    """Say how long the program ran, how much of that the GPU worked, and what its loop is."""
+    profile, traced = diagnosis.profile, format_time(diagnosis.wall_s)
     untraced = f"about {format_time(diagnosis.untraced_wall_s)} without tracing"
-    if not diagnosis.profile.stopped_early:
-        return f"Ran {traced}, {untraced}. The GPU worked for {busy} of the traced run."
+    whole = format_time(profile.wall * NANOSECOND) + " or more" * profile.stopped_early
+    ran, extent = f"Ran {traced}, {untraced}.", "the traced run"
+    if diagnosis.within:
+        name, extent = printable(diagnosis.within), diagnosis.extent
+        ran = f"Ran {whole}. All below is of the range {name!r}, which took {traced}, {untraced}."
+    elif profile.stopped_early:
+        extent = diagnosis.extent
+        ran = f"Ran {whole}. All below is of the first {traced}, as recorded, {untraced}."
+    kernels, copies = diagnosis.share_of("kernel"), diagnosis.share_of("copy")
+    worked = (
+        f"The GPU worked for {share(kernels + copies)} of {extent}: {share(kernels)} in kernels "
+        f"and {share(copies)} in copies."
+    )
+    if (step := diagnosis.step) is None:
+        return f"{ran} {worked}"
+    start = f" through {printable(step.where)}" * bool(step.where)
     return (
-        f"Ran {format_time(diagnosis.profile.wall * NANOSECOND)} or more. The first {traced} were "
-        f"recorded, {untraced}. The GPU worked for {busy} of the recorded part, and all savings "
-        "and shares are of that part."
+        f"{ran} {worked} After {format_time(step.set_up_s)} of set-up and warm-up, each of the "
+        f"{step.count:,} steps of the loop{start} takes {format_time(step.seconds)}, about "
+        f"{format_time(step.untraced_s)} without tracing."
     )
 
 
@@ -85,6 +126,7 @@ def _findings_table(diagnosis: Diagnosis) -> Table:
         Column("saves", [_saving(each) for each in findings], is_quantity=True),
         Column(f"of {diagnosis.extent}", shares, is_quantity=True),
         Column("range", [_range(each) for each in findings], is_quantity=True),
+        Column("a step", [_step(each, diagnosis) for each in findings], is_quantity=True),
         Column("what", [each.what for each in findings]),
         Column("where", [_places(each) for each in findings]),
         Column("cure", [each.advice for each in findings]),
@@ -96,6 +138,7 @@ def _paragraph(found: Waste, diagnosis: Diagnosis) -> Verbatim:
     """A cure is too long for a terminal's row."""
     figure = f"saves {_saving(found)}" if found.saving_s else ""
     details = {"where": _places(found), "cure": found.advice, "range": _range(found)}
+    details["a step"] = _step(found, diagnosis)
     lines = [
         f"{figure:<13} {_share(found, diagnosis):>4}  {printable(found.what)}",
         *(wrap(printable(text), f"{label:>18}  ") for label, text in details.items() if text),
@@ -106,8 +149,9 @@ def _paragraph(found: Waste, diagnosis: Diagnosis) -> Verbatim:
 def _card(found: Waste, diagnosis: Diagnosis) -> Finding:
     sentences = [f"Where: {_places(found)}.", found.advice]
     if found.saving_s:
-        share = _share(found, diagnosis)
-        sentences.append(f"It would save {share} of {diagnosis.extent} ({_range(found)}).")
+        saved = f"{_share(found, diagnosis)} of {diagnosis.extent} ({_range(found)})"
+        in_step = _step(found, diagnosis)
+        sentences.append(f"It would save {saved}{f', and {in_step} in each step' * bool(in_step)}.")
     return Finding(
         topic=found.kind,
         kind=found.shown_as or (Kind.GAIN if found.saving_s else Kind.FACT),
@@ -124,7 +168,13 @@ def _saving(finding: Waste) -> str:
 
 
 def _share(finding: Waste, diagnosis: Diagnosis) -> str:
-    return f"{finding.saving_s / diagnosis.untraced_wall_s:.0%}" if finding.saving_s else ""
+    return share(finding.saving_s / diagnosis.untraced_wall_s) if finding.saving_s else ""
+
+
+def _step(finding: Waste, diagnosis: Diagnosis) -> str:
+    if not finding.step_saving_s or diagnosis.step is None:
+        return ""
+    return f"{format_time(finding.step_saving_s)} of {format_time(diagnosis.step.untraced_s)}"
 
 
 def _range(finding: Waste) -> str:
@@ -147,13 +197,27 @@ def _record(finding: Waste) -> dict[str, Cell]:
     return {key: getattr(finding, key) for key in _FIELDS}
 
 
+def _about(part: Part) -> dict[str, Cell]:
+    return {key: getattr(part, key) for key in ("name", "seconds", "count", "where")}
+
+
 def _json(diagnosis: Diagnosis) -> dict[str, object]:
+    step = diagnosis.step
     return {
+        "within": diagnosis.within or None,
         "stopped_early": diagnosis.profile.stopped_early,
         "whole_run_s": diagnosis.profile.wall * NANOSECOND,
         "wall_s": diagnosis.wall_s,
         "untraced_wall_s": diagnosis.untraced_wall_s,
-        "gpu_busy_share": diagnosis.shares.gpu_busy,
+        "gpu_busy_share": diagnosis.share_of("kernel", "copy"),
+        "kernel_share": diagnosis.share_of("kernel"),
+        "copy_share": diagnosis.share_of("copy"),
+        "step": step and asdict(step),
+        "breakdown": [
+            {"kind": part.kind, **_about(part), "step_s": step and part.loop_s / step.steady}
+            for part in diagnosis.breakdown
+        ],
+        "kernels": list(map(_about, diagnosis.kernels)),
         "findings": [
             {**_record(each), "places": [{"where": at, "count": n} for at, n in each.places]}
             for each in diagnosis.findings

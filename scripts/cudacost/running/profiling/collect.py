@@ -6,10 +6,15 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from cudacost.formats.profiles.raw import Process, merge, processes_in
+import numpy as np
+
+from cudacost.formats.profiles.own_lines import with_own_lines
+from cudacost.formats.profiles.process import Process, processes_in
+from cudacost.formats.profiles.raw import Merged, merge
 from cudacost.formats.profiles.stop import Stop, stop_in
 from cudacost.model.errors import CudacostError, MeasurementError
-from cudacost.model.profiles import MAX_CALLS, Op, Profile
+from cudacost.model.profiles import MAX_CALLS, MAX_SPANS, Op, PlaceTable, Profile, Spans
+from cudacost.running.profiling.annotations import annotations_of
 from cudacost.running.profiling.stacks import places_of
 from cudacost.running.profiling.tracer import TracedRun
 
@@ -28,6 +33,10 @@ _STOPS = {
     errno.ENOMEM: "the program had no memory left to map the trace",
     errno.EOVERFLOW: f"a process reached the limit of {MAX_CALLS:,} records",
 }
+_DOUBTS = {
+    "untimed": "some records came without times, as when the GPU has no memory left for them",
+    "no_migrations": "migrations of managed memory cannot be recorded here: CUPTI answered {}",
+}
 _UNSEEN = "never started CUDA, or did so without our variables, as under sudo, docker or env -i"
 _TORCH_PROFILER = "torch/autograd/profiler.py"
 
@@ -43,10 +52,10 @@ def collect(command: Sequence[str], run: TracedRun, folder: Path) -> tuple[Profi
         ) from error
     processes = processes_in(folder)
     places, renumbered = places_of(processes)
-    merged = merge(processes, renumbered, run.start_ns, stop.at_ns if stop else run.watched_ns)
+    merged = merge(processes, places, renumbered, stop.at_ns if stop else run.watched_ns)
     losses = list(_losses(stop, run, merged.left_out))
     obstacles = list(dict.fromkeys(_obstacles(processes)))
-    if merged.calls.are(Op.BEGIN, Op.EXIT).all():
+    if merged.calls.are(Op.BEGIN, Op.EXIT, Op.OTHER).all():
         if losses and not obstacles:
             raise MeasurementError(f"nothing was recorded: {losses[0]}")
         unused = "made no CUDA context" if processes else _UNSEEN
@@ -55,23 +64,53 @@ def collect(command: Sequence[str], run: TracedRun, folder: Path) -> tuple[Profi
     is_open = merged.calls.are(Op.BEGIN).sum() > merged.calls.are(Op.EXIT).sum()
     gpus = [gpu for process in processes for gpu in process.notes["gpu"]]
     variables = (note for process in processes for note in process.notes["variable"])
+    spans = _spans(processes, places, merged, run)
+    merged.calls.start[:] -= run.start_ns
     profile = Profile(
         command=tuple(command),
         status=run.status,
         # A child may have outlived the program.
-        wall=max(run.end_ns - run.start_ns, int((merged.calls.start + merged.calls.took).max())),
+        wall=max(run.end_ns - run.start_ns, int(merged.calls.end.max())),
         date=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
         gpu=gpus[0][1] if gpus else "",
         variables={note[0]: note[-1] for note in variables},
         calls=merged.calls,
-        process_of_thread=merged.process_of_thread,
-        places=places,
-        spans=merged.spans,
+        process_of_thread=tuple(process for process, _ in merged.threads),
+        places=tuple(places),
+        spans=spans,
         prices=None,
-        warnings=(*obstacles, *losses),
+        warnings=(*obstacles, *losses, *_doubts(processes, merged)),
         stopped_early=bool(stop or merged.left_out or (run.survivors and is_open)),
+        cpus=len(os.sched_getaffinity(0)),
     )
-    return profile, gpus[0] if gpus else ()
+    return with_own_lines(profile), gpus[0] if gpus else ()
+
+
+def _spans(
+    processes: Sequence[Process], places: PlaceTable, merged: Merged, run: TracedRun
+) -> Spans:
+    counts = np.bincount(merged.calls.thread, minlength=len(merged.threads)).tolist()
+    parts = [merged.spans]
+    for index, process in enumerate(processes):
+        pairs = zip(merged.threads, counts, strict=True)
+        calls_by_thread = {number: count for (owner, number), count in pairs if owner == index}
+        rows = annotations_of(process, places, calls_by_thread, run.end_ns)
+        parts.append(Spans.of((kind, index, *rest) for kind, *rest in rows))
+    spans = Spans.joined(parts)[:MAX_SPANS]
+    spans.start[:] -= run.start_ns
+    spans.end[:] -= run.start_ns
+    return spans
+
+
+def _doubts(processes: Sequence[Process], merged: Merged) -> Iterator[str]:
+    if merged.unknown:
+        yield (
+            f"{merged.unknown:,} launches and copies came from calls that this build of cudacost "
+            "does not know; they are counted from the GPU's own records"
+        )
+    for word, sentence in _DOUBTS.items():
+        if notes := [note for process in processes for note in process.notes[word]]:
+            yield sentence.format(*notes[0])
 
 
 def _losses(stop: Stop | None, run: TracedRun, left_out: int) -> Iterator[str]:

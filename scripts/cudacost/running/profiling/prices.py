@@ -12,19 +12,20 @@ from pathlib import Path
 import numpy as np
 
 from cudacost.formats.files import version_of, write_whole
-from cudacost.formats.profiles.raw import merge, processes_in
+from cudacost.formats.profiles.process import processes_in
+from cudacost.formats.profiles.raw import merge
 from cudacost.formats.reader import parse_run
 from cudacost.model.errors import CudacostError
 from cudacost.model.messages import say, warnings_of
-from cudacost.model.profiles import NANOSECOND, Activity, Calls, Op, Prices, Profile
+from cudacost.model.profiles import NANOSECOND, Activity, Calls, Op, PlaceTable, Prices, Profile
+from cudacost.model.records import Case
 from cudacost.running.binary import execute
 from cudacost.running.profiling.tracer import trace_folder, tracing_variables
 
 _SMALL, _LARGE = 4096, 2**24
 _STARTS = {
-    "driver_start": "context/cold/call:cudaGetDeviceCount",
-    "context": "context/second/connections:default",
-    "context_with_one_connection": "context/second/connections:1",
+    each: f"context/start/loading:lazy/connections:{each}/visible:all/gpu:idle"
+    for each in ("default", "1")
 }
 _CALLS = {
     "launch": "api/launch/api:runtime",
@@ -80,6 +81,12 @@ class _Bench:
     def seconds(
         self, cases: Mapping[str, str], *flags: str, variables: Mapping[str, str] | None = None
     ) -> dict[str, float]:
+        found = self.cases(cases, *flags, variables=variables)
+        return {key: case.value() or 0 for key, case in found.items()}
+
+    def cases(
+        self, cases: Mapping[str, str], *flags: str, variables: Mapping[str, str] | None = None
+    ) -> dict[str, Case]:
         chosen = f"--benchmark_filter=^({'|'.join(cases.values())})$"
         common = ["--suite=full", f"--device={self._device}", "--benchmark_format=json", chosen]
         finished = execute(self._binary, [*common, *flags], variables=variables)
@@ -87,27 +94,27 @@ class _Bench:
             raise CudacostError(f"{self._binary.name} {finished.ending}")
         run = parse_run(finished.output, self._binary.name)
         measured = {case.name: case for case in run.cases}
-        seconds = {}
-        for key, name in cases.items():
-            value = measured[name].value() if name in measured else None
-            if value is None:
+        for name in cases.values():
+            if name not in measured or measured[name].value() is None:
                 why = measured[name].summary.message if name in measured else "it did not run"
                 raise CudacostError(f"{name}: {why}")
-            seconds[key] = value
         if self._name not in {"", run.context.gpu}:
             raise CudacostError(f"the program ran on {self._name}, and we got {run.context.gpu}")
         self.doubts |= dict.fromkeys(warnings_of(run))
-        return seconds
+        return {key: measured[name] for key, name in cases.items()}
 
 
 def _measure(bench: _Bench, tracer: Path) -> Prices:
     repeated = "--benchmark_repetitions=3"
-    starts = bench.seconds(_STARTS, "--benchmark_min_time=1x")
+    usual, narrow = (
+        {phase: case.value(f"{phase}_s") or 0 for phase in ("init", "context", "exit")}
+        for case in bench.cases(_STARTS, "--benchmark_min_time=1x", repeated).values()
+    )
     plain = bench.seconds(_CALLS | _CURES, f"--set=bytes={_SMALL},{_LARGE}", repeated)
     with trace_folder() as folder:
         traced = bench.seconds(_CALLS, repeated, variables=tracing_variables(tracer, folder))
         processes = processes_in(folder)
-        calls = merge(processes, [{} for _ in processes]).calls
+        calls = merge(processes, PlaceTable(), [{} for _ in processes]).calls
     if not calls.did(Activity.KERNEL).any():
         raise CudacostError("our own cases could not be traced")
 
@@ -116,7 +123,10 @@ def _measure(bench: _Bench, tracer: Path) -> Prices:
 
     tiny_kernel = float(np.median(calls.work_took[calls.did(Activity.KERNEL)])) * NANOSECOND
     return Prices(
-        **starts,
+        driver_start=usual["init"],
+        context=usual["context"],
+        context_with_one_connection=narrow["context"],
+        exit_spared_by_one_connection=max(usual["exit"] - narrow["exit"], 0),
         pooled_allocation=plain["pooled_allocation"],
         pinning_per_byte=plain["pinning"] / _LARGE,
         small_upload=plain["small_upload"],

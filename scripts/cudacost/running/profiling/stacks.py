@@ -4,12 +4,15 @@ import re
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import PurePosixPath
 
-from cudacost.formats.profiles.raw import Process
+from cudacost.formats.profiles.kernel_names import bare_name, kernel_name
+from cudacost.formats.profiles.process import Process
 from cudacost.model.grouping import multimap
-from cudacost.model.places import Frame, python_place
-from cudacost.model.profiles import Place
+from cudacost.model.places import Frame
+from cudacost.model.profiles import Doing, Library, Place, PlaceTable
+from cudacost.running.profiling.python_stacks import library_of, place_in
 
 _Address = tuple[str, int]
 
@@ -21,30 +24,48 @@ _NVIDIA_LIBRARY = re.compile(
 _RUNTIME_FUNCTION = re.compile(r"(__)?cuda[A-Z]|libcudart_|cudart::|__device_stub_|__wrapper__")
 _LIBRARY_FUNCTION = re.compile(r"(thrust|cub|std|cuda|__gnu_cxx|rmm)::|cu(blas|dnn|fft)[A-Z]")
 _LIBRARY_HEADER = re.compile(r"/include/(c\+\+|cccl|thrust|cub|crt|cuda)[/_]")
-_SYSTEM_LIBRARY = re.compile(r"/lib(c|pthread|stdc\+\+|gomp)[.-][^/]*$")
-_LONGEST_NAME = 60
+_SYSTEM_LIBRARY = re.compile(
+    r"/(lib(c|pthread|stdc\+\+|gomp)|ld)[.-][^/]*$|/(site|dist)-packages/|/(lib)?python3[^/]*$"
+)
+_THRUST = re.compile(r"^thrust::|/include/(cccl/)?thrust/")
 
 
-def places_of(processes: Sequence[Process]) -> tuple[tuple[Place, ...], list[dict[int, int]]]:
+def places_of(processes: Sequence[Process]) -> tuple[PlaceTable, list[dict[int, int]]]:
     """Give the distinct places, and each process's own numbers for them."""
     stacks = [_addresses(note[2:]) for process in processes for note in process.notes["native"]]
     frames = _look_up(address for stack in stacks for address in stack)
-    numbers = {Place(): 0}
+    places = PlaceTable()
     renumbered: list[dict[int, int]] = []
     for process in processes:
-        kernels = {note[0]: bare_name(note[-1]) for note in process.notes["kernel"]}
         renumbered.append({})
-        for language in ("native", "python"):
-            for number, kernel_number, *fields in process.notes[language]:
-                kernel = kernels.get(kernel_number, "")
-                if language == "python":
-                    where = python_place(_python_frames(fields))
-                else:
-                    stack = [frame for each in _addresses(fields) for frame in frames[each]]
-                    where = native_place(stack, kernel)
-                place = Place(where, kernel, language == "python")
-                renumbered[-1][int(number)] = numbers.setdefault(place, len(numbers))
-    return tuple(numbers), renumbered
+        framework = framework_of(process)
+        for number, name, *fields in process.notes["python"]:
+            place = place_in(_python_frames(fields), kernel_name(process.names[int(name)]))
+            renumbered[-1][int(number)] = places.number(replace(place, library=framework))
+        for number, name, *fields in process.notes["native"]:
+            stack = [frame for each in _addresses(fields) for frame in frames[each]]
+            place = _place_in_native(stack, process.names[int(name)], framework)
+            renumbered[-1][int(number)] = places.number(place)
+    return places, renumbered
+
+
+def framework_of(process: Process) -> Library:
+    """Tell it by the frames of the calls, or else by those of the samples."""
+    of_calls = {field for note in process.notes["python"] for field in note}
+    of_samples = {field for note in process.python_notes["frame"] for field in note}
+    return library_of("\n".join(of_calls)) or library_of("\n".join(of_samples))
+
+
+def _place_in_native(frames: Sequence[Frame], signature: str, framework: Library) -> Place:
+    is_thrust = any(_THRUST.search(f"{frame.function} {frame.file}") for frame in frames)
+    # PyTorch's other threads run Python, so this one is autograd's.
+    is_backward = any("/libtorch_" in frame.file for frame in frames) and bool(framework)
+    return Place(
+        where=native_place(frames, bare_name(signature)),
+        name=kernel_name(signature),
+        library=Library.THRUST if is_thrust else framework,
+        doing=Doing.BACKWARD if is_backward else Doing.UNKNOWN,
+    )
 
 
 def native_place(frames: Sequence[Frame], kernel: str) -> str:
@@ -59,15 +80,6 @@ def native_place(frames: Sequence[Frame], kernel: str) -> str:
         return ""
     caller = next((frame for frame in own if not _is_helper(frame)), own[0])
     return str(caller) if caller is own[0] else f"{own[0]} from {caller}"
-
-
-def bare_name(signature: str) -> str:
-    """Give a C++ function's name without its result, template arguments and parameters."""
-    name = signature.replace("(anonymous namespace)::", "").replace("operator()", "operator")
-    while (shorter := re.sub(r"<[^<>]*>|\([^()]*\)( const)?|\[[^][]*\]", "", name)) != name:
-        name = shorter
-    name = re.sub(r"\{lambda#\d+\}(::operator)?", "lambda", name).strip()
-    return re.sub(r"\boperator$", "operator()", name).rpartition(" ")[2][-_LONGEST_NAME:]
 
 
 def _is_librarys(frame: Frame) -> bool:

@@ -12,12 +12,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from cudacost.formats.profiles.stop import allow_tracing
+from cudacost.formats.profiles.stop import PYTHON_FOLDER, allow_tracing
 from cudacost.model.errors import CudacostError
 from cudacost.running.process_tree import members
 
 _LIBRARY = "libcudacost-tracer.so"
 _INJECTION = "CUDA_INJECTION64_PATH"
+_NVTX_INJECTION = "NVTX_INJECTION64_PATH"
 _PASSED_ON = {
     signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2,
 }  # fmt: skip
@@ -60,6 +61,9 @@ def trace_folder() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="cudacost-", ignore_cleanup_errors=True) as name:
         try:
             allow_tracing(Path(name))
+            sampler = Path(name, PYTHON_FOLDER, "sitecustomize.py")
+            sampler.parent.mkdir()
+            shutil.copyfile(Path(__file__).with_name("sampler.py"), sampler)
         except OSError as error:
             raise CudacostError(
                 f"{Path(name).parent}: cannot hold the trace: {error.strerror}; set TMPDIR"
@@ -69,7 +73,14 @@ def trace_folder() -> Iterator[Path]:
 
 def tracing_variables(tracer: Path, folder: Path) -> dict[str, str]:
     """Give the environment that makes a program and its children trace into a folder."""
-    return {_INJECTION: str(tracer), "CUDACOST_TRACE_FOLDER": str(folder.resolve())}
+    folder = folder.resolve()
+    python_path = filter(None, [str(folder / PYTHON_FOLDER), os.environ.get("PYTHONPATH")])
+    return {
+        _INJECTION: str(tracer),
+        _NVTX_INJECTION: os.environ.get(_NVTX_INJECTION) or str(tracer),
+        "CUDACOST_TRACE_FOLDER": str(folder),
+        "PYTHONPATH": os.pathsep.join(python_path),
+    }
 
 
 def run_traced(command: Sequence[str], tracer: Path, folder: Path) -> TracedRun:

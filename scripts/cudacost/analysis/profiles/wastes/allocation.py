@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cudacost.analysis.profiles.intervals import seconds_within
+from cudacost.analysis.profiles.intervals import Cover
 from cudacost.analysis.profiles.timeline import NOTHING, Timeline
 from cudacost.analysis.profiles.waste import Cure, Cured, Scenario
 from cudacost.model.profiles import (
@@ -15,6 +15,7 @@ from cudacost.model.profiles import (
     Flag,
     Floats,
     Integers,
+    Library,
     Mask,
     Op,
 )
@@ -44,6 +45,15 @@ _ALLOCATORS = {
     ),
     Op.MAP: ("cuMemMap and cuMemUnmap pairs", "Keep the memory mapped, and reuse it."),
 }
+_POOLS = {
+    Library.PYTORCH: "Let the pool keep its memory: call no torch.cuda.empty_cache() in the loop.",
+    Library.CUPY: "Leave CuPy's pool switched on, and call no free_all_blocks() in the loop.",
+    Library.THRUST: (
+        "Thrust allocates scratch memory in each call. Make one caching allocator, such as "
+        "thrust::mr::disjoint_unsynchronized_pool_resource, and pass thrust::cuda::par(allocator) "
+        "to each. Make each device_vector once, outside the loop."
+    ),
+}
 
 
 class Allocation(Cure):
@@ -72,7 +82,7 @@ class Allocation(Cure):
         chosen = np.zeros(len(self.patterns.sites), bool)
         chosen[events[reuses & (reused[event_sites] >= 2)]] = True
         chosen[events[frees][is_spare & (reused[event_sites[frees]] >= 2)]] = True
-        return chosen
+        return chosen & self.patterns.is_curable
 
     @cached_property
     def counted(self) -> Mask:
@@ -94,11 +104,8 @@ class Allocation(Cure):
         times = {op: calls.took[self._chosen & calls.are(op)].sum() for op in ALLOCATING_OPS}
         used = [op for op in sorted(times, key=times.__getitem__, reverse=True) if times[op]]
         pairs, advice = _ALLOCATORS[used[0]]
-        if self.patterns.is_python and used[0] is not Op.PIN:
-            advice = (
-                "Let the framework's pool keep its memory: call neither torch.cuda.empty_cache() "
-                "nor CuPy's free_all_blocks() in the loop, and leave the pool switched on."
-            )
+        if used[0] is not Op.PIN:
+            advice = _POOLS.get(self.patterns.library(self.counted), advice)
         what = pairs if len(used) == 1 else "allocations that were freed again"
         return f"{count:,} {what}", advice
 
@@ -108,7 +115,7 @@ class Allocation(Cure):
         allocates = calls.are(*ALLOCATING_OPS) & ~calls.have(Flag.OUT_OF_MEMORY)
         events = np.flatnonzero(allocates | calls.are(*FREEING_OPS))
         is_made = allocates[events]
-        process = np.array(self.profile.process_of_thread)[calls.thread[events]]
+        process = self.patterns.processes[events]
         # Another thread can have an address again as soon as its free has started.
         moment = calls.start[events] + np.where(is_made, calls.took[events], 0)
         order = np.lexsort((moment, calls.address[events], process))
@@ -123,12 +130,12 @@ class Allocation(Cure):
 def _unlocked(scenario: Scenario, holders: Mask) -> Timeline:
     """Take out of other threads' calls the time in which these held the driver's lock."""
     calls, prices, timeline = scenario.stretch.calls, scenario.prices, scenario.timeline
-    processes, ends = scenario.stretch.processes, calls.start + calls.took
+    processes, ends = scenario.stretch.processes, calls.end
     held = np.zeros(len(calls))
     for process in np.unique(processes[holders]):
         own = processes == process
-        locked = (calls.start[own & holders], ends[own & holders])
-        held[own] = seconds_within(locked, calls.start[own], ends[own])
+        locked = Cover(calls.start[own & holders], ends[own & holders])
+        held[own] = locked.seconds_within(calls.start[own], ends[own])
 
     def less(seconds: Floats, usual: float) -> Floats:
         return np.maximum(seconds - held, np.minimum(seconds, usual))

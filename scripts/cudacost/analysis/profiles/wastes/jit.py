@@ -1,6 +1,6 @@
 """PTX that the driver compiles while the program waits."""
 
-from cudacost.analysis.profiles.intervals import covered, of_spans
+from cudacost.analysis.profiles.intervals import Cover
 from cudacost.analysis.profiles.stretches import without_spans
 from cudacost.analysis.profiles.waste import Cure, Cured, Scenario
 from cudacost.model.profiles import NANOSECOND, Activity
@@ -14,14 +14,12 @@ class Jit(Cure):
     label = "JIT compilation"
 
     def apply(self, scenario: Scenario) -> Cured:
-        stretch, spans = scenario.stretch, self.profile.spans
-        cured = without_spans(
-            scenario.timeline, stretch.calls, stretch.processes, spans, Activity.COMPILING
-        )
+        stretch, spans = scenario.stretch, self.profile.spans.only(Activity.COMPILING)
+        cured = without_spans(scenario.timeline, stretch.calls, stretch.processes, spans)
         return Cured(cured, cured.cost < scenario.timeline.cost)
 
     def describe(self, _count: int) -> tuple[str, str]:
-        compiling = covered(of_spans(self.profile.spans, Activity.COMPILING)) * NANOSECOND
+        compiling = Cover.of(self.profile.spans.only(Activity.COMPILING)).total * NANOSECOND
         return (
             f"{format_time(compiling)} of compiling PTX",
             (

@@ -4,11 +4,27 @@ from functools import cached_property
 
 import numpy as np
 
-from cudacost.analysis.profiles.intervals import covered
+from cudacost.analysis.profiles.intervals import Cover
 from cudacost.analysis.profiles.timeline import NOTHING, SMALL_BYTES
 from cudacost.analysis.profiles.waste import Cure, Cured, Scenario
-from cudacost.model.profiles import NANOSECOND, PAGEABLE, UPLOADS, Flag, Integers, Mask, Prices
+from cudacost.model.profiles import (
+    NANOSECOND,
+    PAGEABLE,
+    UPLOADS,
+    Flag,
+    Integers,
+    Library,
+    Mask,
+    Prices,
+)
 from cudacost.model.units import format_size
+
+_HOW = {
+    Library.PYTORCH: "made once with pin_memory=True, which a DataLoader takes too",
+    Library.CUPY: "allocated once with cupyx.empty_pinned",
+    Library.JAX: "or put the data on the GPU once with jax.device_put",
+    Library.THRUST: "with one cudaHostRegister of each host_vector's data",
+}
 
 
 class PageableCopy(Cure):
@@ -21,7 +37,9 @@ class PageableCopy(Cure):
     def counted(self) -> Mask:
         """Large copies of pageable memory, from the places where pinning it would pay."""
         calls, prices = self.profile.calls, self.profile.prices or Prices()
-        copies = np.flatnonzero(calls.did(*PAGEABLE) & (calls.size > SMALL_BYTES))
+        copies = np.flatnonzero(
+            calls.did(*PAGEABLE) & (calls.size > SMALL_BYTES) & self.patterns.is_curable
+        )
         chosen = np.zeros(len(calls), bool)
         for site in np.unique(self.patterns.sites[copies]):
             own = copies[self.patterns.sites[copies] == site]
@@ -56,11 +74,11 @@ class PageableCopy(Cure):
         noun = self.patterns.direction(self.counted, count)
         moved = format_size(int(self.profile.calls.size[self.counted].sum()))
         pinned = format_size(self._pinned_bytes)
-        how = "pin_memory(), or cupyx.empty_pinned" if self.patterns.is_python else "cudaMallocHost"
+        how = _HOW.get(self.patterns.library(self.counted), "allocated once with cudaMallocHost")
         return (
             f"{count:,} {noun} of pageable memory, {moved} in all",
             (
-                f"Keep the host's {pinned} in pinned memory, allocated once with {how}. An "
+                f"Keep the host's {pinned} in pinned memory, {how}. An "
                 "asynchronous copy then returns at once, so wait before you touch its buffer."
             ),
         )
@@ -69,4 +87,4 @@ class PageableCopy(Cure):
         """Count the distinct bytes of host memory that some copies touch."""
         calls = self.profile.calls[copies]
         starts = calls.address + self.profile.processes_of(calls) * 2**48
-        return covered((starts, starts + calls.size))
+        return Cover(starts, starts + calls.size).total

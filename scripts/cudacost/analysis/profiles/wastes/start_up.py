@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from cudacost.analysis.profiles.intervals import covered, of_spans, seconds_within
+from cudacost.analysis.profiles.intervals import Cover
 from cudacost.analysis.profiles.waste import Cure, Cured, Scenario
-from cudacost.model.profiles import NANOSECOND, Activity, Mask, Op
+from cudacost.model.profiles import NANOSECOND, Activity, Mask, Op, Prices
 from cudacost.model.units import format_time
+
+_NOTABLE = 0.05  # The contexts' share of the run.
 
 
 class StartUp(Cure):
@@ -16,7 +18,16 @@ class StartUp(Cure):
 
     kind = "start_up"
     label = "start-up"
-    is_always_shown = True
+    margin = 0.3
+
+    @property
+    def is_shown_anyway(self) -> bool:
+        return bool(self.profile.calls.took[self.counted].sum() > _NOTABLE * self.profile.wall)
+
+    def cost_s(self, prices: Prices, /) -> float:
+        """The exit, which no replay covers, gets quicker too."""
+        is_cured = self._can_use_one_connection and self.profile.calls.are(Op.EXIT).any()
+        return -prices.exit_spared_by_one_connection * bool(is_cured and self.counted.any())
 
     @cached_property
     def _can_use_one_connection(self) -> bool:
@@ -52,14 +63,13 @@ class StartUp(Cure):
     def describe(self, _count: int) -> tuple[str, str]:
         profile, calls = self.profile, self.profile.calls
         contexts, loads = calls[self.counted], calls[calls.are(Op.LOAD_CODE)]
-        others = of_spans(profile.spans, Activity.COMPILING, Activity.TRACING)
-        others_s = seconds_within(others, contexts.start, contexts.start + contexts.took).sum()
+        others = Cover.of(profile.spans.only(Activity.COMPILING, Activity.TRACING))
+        others_s = others.seconds_within(contexts.start, contexts.end).sum()
         context_s = contexts.took.sum() * NANOSECOND - others_s
-        starts, ends = of_spans(profile.spans, Activity.COMPILING, Activity.LOADING)
-        loading = np.append(starts, loads.start), np.append(ends, loads.start + loads.took)
-        compiling = of_spans(profile.spans, Activity.COMPILING)
-        loading_s = (covered(loading) - covered(compiling)) * NANOSECOND
-        driver_s = profile.prices.driver_start if profile.prices else 0
+        compiling = Cover.of(profile.spans.only(Activity.COMPILING))
+        loading = Cover.of(profile.spans.only(Activity.LOADING)) | Cover(loads.start, loads.end)
+        loading_s = ((loading | compiling).total - compiling.total) * NANOSECOND
+        driver_s = Cover.of(profile.spans.only(Activity.DRIVER_START)).total * NANOSECOND
         times = {"driver about": driver_s, "context": context_s, "loading code": loading_s}
         parts = ", ".join(f"{part} {format_time(took)}" for part, took in times.items() if took > 0)
         advice = []
@@ -67,7 +77,8 @@ class StartUp(Cure):
             advice.append("Unset CUDA_MODULE_LOADING=EAGER, which loads kernels that never run.")
         if self._can_use_one_connection:
             advice.append(
-                "With one stream, CUDA_DEVICE_MAX_CONNECTIONS=1 makes the context quicker."
+                "With one stream, CUDA_DEVICE_MAX_CONNECTIONS=1 makes the context and the exit "
+                "quicker."
             )
         rest = "The rest is" if advice else "This is"
         advice.append(

@@ -6,7 +6,13 @@ import numpy as np
 
 from cudacost.analysis.profiles.timeline import SMALL_BYTES
 from cudacost.analysis.profiles.waste import Cure, Cured, Scenario
-from cudacost.model.profiles import DOWNLOADS, SYNC_OPS, Activity, Flag, Mask
+from cudacost.model.profiles import DOWNLOADS, SYNC_OPS, Activity, Flag, Library, Mask, Op
+
+_READING_NS = 100_000
+_HOW = {
+    Library.PYTORCH: "Each .to(device) waits, unless it has non_blocking=True. ",
+    Library.THRUST: "Each Thrust call waits, unless it gets thrust::cuda::par_nosync. ",
+}
 
 
 class Synchronisation(Cure):
@@ -28,6 +34,9 @@ class Synchronisation(Cure):
         is_needed[step[(calls.did(*DOWNLOADS) & (calls.size > SMALL_BYTES))[order]]] = True
         syncs[order[is_needed[step]]] = False
         syncs &= ~(self.patterns.ends_copy & self.patterns.small_copies[self.patterns.previous])
+        if (calls.are(Op.ALLOCATE) & calls.have(Flag.MANAGED)).any():
+            # No copy shows that the host reads managed memory, but a long pause does.
+            syncs[self.patterns.previous[self.patterns.pause > _READING_NS]] = False
         blocks = calls.have(Flag.SYNCHRONOUS) | calls.did(Activity.PAGEABLE_DOWNLOAD)
         chosen = syncs | (self._small_reads & blocks)
         return self.patterns.but_last(chosen & self.patterns.is_repeated(chosen))
@@ -60,6 +69,7 @@ class Synchronisation(Cure):
                 "keep the result on the GPU, and read it once at the end."
             )
         return what, (
-            "Wait once, at the end: a stream runs its work in order anyway. The cure is illegal "
-            "where the host reads a result or refills a buffer after the wait."
+            "Wait once, at the end: a stream runs its work in order anyway. "
+            + _HOW.get(patterns.library(self.counted), "")
+            + "The cure is illegal where the host reads a result or refills a buffer afterwards."
         )

@@ -1,0 +1,85 @@
+"""A data loader that cannot keep up with the GPU."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from cudacost.analysis.profiles.batches import UNKNOWN, Batches, batches_of, with_pace
+from cudacost.analysis.profiles.timeline import NOTHING
+from cudacost.analysis.profiles.waste import Cure, Cured, Scenario
+from cudacost.model.profiles import NANOSECOND, Activity, Doing, Mask, Prices
+from cudacost.model.units import format_time
+
+_WORKER_START_S = 0.05
+_MOST_WORKERS = 16
+_FEWEST_BATCHES = 8
+_MOSTLY = 0.9
+
+
+class DataLoader(Cure):
+    """Give it more workers."""
+
+    kind = "data_loader"
+    label = "waits for data"
+    margin = 0.4
+
+    @cached_property
+    def _batches(self) -> Batches:
+        return batches_of(self.patterns)
+
+    @cached_property
+    def _workers(self) -> int:
+        """Enough to make a batch in the time that the rest of a step takes, if there are cores."""
+        batches = self._batches
+        if batches.workers == UNKNOWN or len(batches.call) < _FEWEST_BATCHES:
+            return 0
+        if batches.was_ready.mean() > _MOSTLY:
+            return 0
+        lag = min(max(batches.workers, 1), len(batches.call) - 1)
+        starts = self.profile.calls.start[batches.call] * NANOSECOND
+        period = float(np.median(starts[lag:] - starts[:-lag])) / lag
+        wait = float(np.median(np.convolve(batches.wait, np.ones(lag) / lag, "valid")))
+        making = period * batches.workers if batches.workers else wait
+        needed = math.ceil(making / (max(period - wait, 0) + batches.handover_s)) + 1
+        return min(needed, self.profile.cpus - 1, _MOST_WORKERS)
+
+    @cached_property
+    def counted(self) -> Mask:
+        chosen = np.zeros(len(self.profile.calls), bool)
+        chosen[self._batches.call] = True
+        return chosen
+
+    @cached_property
+    def where(self) -> str:
+        samples = self.profile.spans.only(Activity.SAMPLE)
+        is_loading = self.profile.of_places(lambda place: place.doing is Doing.LOADING_DATA)
+        times = np.bincount(samples.place[is_loading[samples.place]])
+        return self.profile.places[times.argmax()].where if len(times) else ""
+
+    def cost_s(self, _prices: Prices, /) -> float:
+        return max(self._workers - self._batches.workers, 0) * _WORKER_START_S
+
+    def apply(self, scenario: Scenario) -> Cured:
+        timeline, batches = scenario.timeline, self._batches.among(scenario.stretch.part)
+        changed = scenario.among(self.counted)
+        if batches.workers == UNKNOWN:
+            return Cured(replace(timeline, pace=timeline.pace / 2), changed)
+        if self._workers <= batches.workers:
+            return Cured(timeline, changed)
+        if batches.workers:
+            is_paced = timeline.paced_by != NOTHING
+            pace = timeline.pace * batches.workers / self._workers
+            return Cured(timeline.where(is_paced, pace=pace), changed)
+        return Cured(with_pace(timeline, batches, 1, batches.wait[1:] / self._workers), changed)
+
+    def describe(self, count: int) -> tuple[str, str]:
+        batches = self._batches
+        what = f"{count:,} waits for the data loader, of {format_time(batches.wait.mean())} each"
+        if batches.workers == UNKNOWN:
+            return what, "Double the DataLoader's num_workers, if the machine has cores to spare."
+        return what, (
+            f"Give the DataLoader num_workers={self._workers}, where it has {batches.workers}, and "
+            "persistent_workers=True. Or prepare the data once, before the loop."
+        )
