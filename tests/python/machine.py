@@ -75,7 +75,7 @@ class Machine:
         self.spans.append((kind, 0, round(start * 1e9), round(end * 1e9), at, amount))
 
     def load_code(self, where):
-        self._call(Op.LOAD_CODE, where, 50 * US)
+        self._call(Op.LOAD_CODE, where, self._until_idle(None) + 50 * US)
 
     def unrecorded(self, seconds, op=Op.OCCUPY):
         self._queue(0, seconds, self.now + PRICES.launch)

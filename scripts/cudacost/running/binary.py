@@ -65,7 +65,7 @@ def find_binary(chosen: Path | None) -> Path:
         raise CudacostError(f"{chosen}: no such program")
     raise CudacostError(
         f"{_NAME} was not found; build it with scripts/bench --build-only, "
-        "install cudacost where nvcc is on PATH, or pass --binary"
+        "or install cudacost where nvcc is on PATH"
     )
 
 

@@ -125,6 +125,7 @@ def managed(gpu, cures):
             start = gpu.now + 10 * US + page * moving_s / 32
             gpu.add_span(Activity.MIGRATION, start, start + moving_s / 33, amount=2 * MIB)
         gpu.launch(moving_s + 1 * MS)
+        gpu.load_code("next kernel")
         gpu.wait()
 
 

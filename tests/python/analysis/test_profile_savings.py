@@ -1,5 +1,6 @@
 """Predictions on made-up timelines, against what the cured program takes on the same machine."""
 
+import csv
 from dataclasses import replace
 
 import pytest
@@ -11,6 +12,7 @@ from cudacost.analysis.profiles import stretches
 from cudacost.analysis.profiles.findings import diagnose
 from cudacost.analysis.profiles.patterns import Patterns
 from cudacost.analysis.profiles.timeline import timeline_of
+from cudacost.formats.profiles.saved import profile_bytes
 from cudacost.model.profiles import Activity, Flag, Op
 
 
@@ -177,6 +179,12 @@ def test_tracing_is_taken_out(program):
 def test_a_cured_program_has_nothing_left(program):
     profile = run(program, "cured", traced=True)
     assert all(each.saving_s < 0.03e-9 * profile.wall for each in cures_in(profile))
+
+
+def test_savings_are_plain_numbers(tmp_path, cudacost):
+    (tmp_path / "a.profile").write_bytes(profile_bytes(run(tiny_kernels)))
+    (row,) = csv.DictReader(cudacost("profile", "a.profile", "--format=csv").out.splitlines())
+    assert float(row["low_s"]) < float(row["saving_s"]) < float(row["high_s"])
 
 
 def test_with_no_prices_no_saving_is_made_up():

@@ -116,7 +116,7 @@ def _proviso(made: Sequence[Cure], saving_s: float, alone_s: float) -> str:
 
 
 def _saved(before: _State, after: _State, cure: Cure) -> float:
-    return float(before.seconds[0] - after.seconds[0]) - cure.cost_s(after.scenarios[0].prices)
+    return float(before.seconds[0] - after.seconds[0] - cure.cost_s(after.scenarios[0].prices))
 
 
 def _uncured(patterns: Patterns, stretches: Sequence[Stretch]) -> Iterator[_State]:

@@ -34,6 +34,7 @@ SMALL_BYTES = 2**16
 
 # The GPU's clock is set against the host's about this well.
 _CLOCK_ERROR_S = 20e-6
+_LOADING_S = 1e-3  # The most that loading a kernel takes once the GPU is idle.
 _STALLED = 3  # Times the median.
 
 
@@ -114,6 +115,7 @@ def timeline_of(
     awaits = np.where(waits, np.arange(len(calls)), NOTHING)
     cost = np.where(waits, 0, took)
     _find_full_queues(calls, cost, awaits, ready > end, (start, end, ended), rank)
+    _find_lazy_loads(calls, cost, awaits, (start, end, ended), rank)
     queued = start + cost
 
     after_call, after_work = work_start - queued, work_start - ready
@@ -186,6 +188,19 @@ def _as_recorded(order: list[Earlier], work_ends: Floats) -> tuple[Floats, Float
         if has_none:
             ended[call] = ready[call]
     return np.array(ready), np.array(ended)
+
+
+def _find_lazy_loads(
+    calls: Calls, cost: Floats, awaits: Integers, times: tuple[Floats, ...], rank: Integers
+) -> None:
+    """Make a call that loaded a kernel wait for the work before it, as the driver does."""
+    start, end, ended = times
+    works = np.where(calls.did(Activity.NONE), NOTHING, np.arange(len(calls)))
+    last = np.append(NOTHING, np.maximum.accumulate(works)[:-1])
+    waited, after = ended[last] - start, end - ended[last]
+    stalled = calls.are(Op.LOAD_CODE, Op.LAUNCH) & (awaits == NOTHING) & (last != NOTHING)
+    stalled &= (waited > _LOADING_S) & (after >= 0) & (after < _LOADING_S) & (rank[last] < rank)
+    cost[stalled], awaits[stalled] = 0, last[stalled]
 
 
 def _find_full_queues(
