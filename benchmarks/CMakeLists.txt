@@ -7,7 +7,8 @@ set(case_files
   multi_gpu/simultaneous_copies multi_gpu/stencil multi_gpu/split_row_sum
   row_sum/from_host row_sum/ceiling row_sum/block_sweeps row_sum/layouts
   timer/spin
-  hierarchy/working_sets)
+  hierarchy/working_sets
+  compute/arithmetic)
 
 add_subdirectory(cupti)
 add_subdirectory(harness)

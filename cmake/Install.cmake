@@ -35,8 +35,8 @@ foreach(library harness row_sum copies cuda_headers)
   install(TARGETS cudacost_${library} EXPORT cudacost DESTINATION lib INCLUDES DESTINATION include)
 endforeach()
 install(DIRECTORY kernels/include/ benchmarks/harness/include/ DESTINATION include)
-set(headers arrays axis bench buffer check clock declarations handles harness machine names operand
-  pattern run suite units)
+set(headers arithmetic arrays axis bench buffer check clock declarations handles harness machine names
+  operand pattern run suite units)
 list(TRANSFORM headers REPLACE ".+" "benchmarks/harness/\\0.hpp")
 install(FILES ${headers} DESTINATION include/cudacost/harness)
 

@@ -1,7 +1,7 @@
 # The host half is apart so that tests can link it with a fake runtime. That also stands in for the
 # kernels, for CUPTI, for the probe of the CPU's core and for Linux.
-file(GLOB host_sources CONFIGURE_DEPENDS *.cpp collectors/*.cpp runner/*.cpp system/*.cpp timing/*.cpp
-  verification/*.cpp)
+file(GLOB host_sources CONFIGURE_DEPENDS *.cpp ceilings/*.cpp collectors/*.cpp runner/*.cpp
+  system/*.cpp timing/*.cpp verification/*.cpp)
 list(FILTER host_sources EXCLUDE REGEX "/(core_probe|cupti|without_cupti|linux)[.]cpp$")
 add_library(cudacost_harness_host OBJECT ${host_sources})
 target_include_directories(cudacost_harness_host PUBLIC ..)

@@ -1,5 +1,4 @@
-// A case's values, and the result that it makes. bench_timing.cpp takes its samples, and
-// bench_verifying.cpp checks what its work wrote.
+// A case's values, and the result that it makes. The files named bench_*.cpp do the rest.
 #include "bench.hpp"
 
 #include <algorithm>
@@ -95,17 +94,18 @@ double Bench::seconds() const {
   return median(samples_);
 }
 
+double Bench::amount_of(const std::string& rate) const {
+  return amounts_.contains(rate) ? amounts_.at(rate) : 0;
+}
+
 bool Bench::is_above_peak() const {
   if (!uses_gpu_) return false;
-  const auto amount = [&](const char* rate) {
-    return amounts_.contains(rate) ? amounts_.at(rate) : 0;
-  };
-  const double bytes = amount("bytes_per_second");
+  const double bytes = amount_of("bytes_per_second");
   const Start start = repeats_ > 1 ? Start::repeated : stays_warm() ? Start::warm : Start::cold;
   Peak peak;
   for (const int used : devices_used()) peak += peak_of(machine().gpus.at(used), seconds(), start);
   return (peak.bytes > 0 && bytes > peak.bytes) ||
-         (peak.flops > 0 && amount("flops_per_second") > peak.flops);
+         (peak.flops > 0 && amount_of("flops_per_second") > peak.flops);
 }
 
 Measurement Bench::measurement() const {

@@ -8,6 +8,7 @@
 #include <set>
 #include <vector>
 
+#include "arithmetic.hpp"
 #include "clock.hpp"
 #include "handles.hpp"
 #include "operand.hpp"
@@ -17,6 +18,7 @@ namespace cudacost {
 
 struct Conditions;
 class Operands;
+struct SteadyLoad;
 
 using Params = std::map<std::string, std::string>;
 using StreamWork = std::function<void(cudaStream_t)>;
@@ -154,7 +156,11 @@ class Bench {
   void wants_samples(std::size_t count) { wanted_samples_ = count; }
   // The bytes, floating-point operations and items of one sample, from which its rates derive.
   void moves(std::size_t bytes) { amounts_["bytes_per_second"] = static_cast<double>(bytes); }
-  void computes(double flops) { amounts_["flops_per_second"] = flops; }
+  // With no type, the ceiling is that of the operands, or of the result that is verified.
+  void computes(double flops, std::optional<Arithmetic> type = {}) {
+    amounts_["flops_per_second"] = flops;
+    arithmetic_ = type;
+  }
   void processes(double items) { amounts_["items_per_second"] = items; }
   // Adds a counter. One reported several times, such as once for each sample, gives its median.
   void report(const std::string& counter, double value);
@@ -188,8 +194,16 @@ class Bench {
                    array_of(reference.data(), reference.size()), tolerance, caller);
     }
   }
-  // For the harness's own checks. `max_error` is a share of the tolerance.
+
+  // The rest is the harness's own. `max_error` is a share of the tolerance.
   void conclude(Proof proof, double max_error);
+  void works_on(Element element);
+  // The two halves of `measure`. The second says whether it has called the work.
+  void take_stream_samples(const StreamWork& work, const std::function<void()>& prepare);
+  bool sustain(const StreamWork& work, const std::function<void()>& prepare);
+  bool may_reach_power_limit() const;
+  // Once the case has declared its amounts.
+  void hold_against_ceiling();
 
   // Whether L2 keeps what the call before left in it.
   bool stays_warm() const;
@@ -226,12 +240,21 @@ class Bench {
   void require_host_timer() const;
   void wait_for_gpus() const;
   void measure_stream_work(const StreamWork& work, const std::function<void()>& prepare);
-  void take_stream_samples(const StreamWork& work, const std::function<void()>& prepare);
   void measure_calls(const std::function<double()>& call, const std::function<void()>& prepare);
   void measure_batches(const std::function<double(int)>& mean_of_calls);
   std::vector<double> quiet_samples(const std::function<double()>& sample);
   void record(std::vector<double> samples);
+  double amount_of(const std::string& rate) const;
   bool is_above_peak() const;
+
+  Timer timer_on_gpu() const;
+  double time_ceiling(const StreamWork& work) const;
+  double known_rate(const std::string& what, const std::function<double()>& measure);
+  double reading_rate(double bytes);
+  double arithmetic_rate(Arithmetic type);
+  void find_ceiling();
+
+  void report_power(const SteadyLoad& load, bool is_prepared);
 
   const Conditions* conditions_;
   Timer timer_;
@@ -245,6 +268,8 @@ class Bench {
   std::optional<double> host_seconds_;
   std::optional<std::size_t> current_sample_;
   std::map<std::string, double> amounts_;  // By the counter of their rate.
+  std::optional<Arithmetic> arithmetic_;
+  std::optional<Element> coarsest_;  // Of the real numbers that the work is known to use.
   std::map<std::string, std::vector<Reading>> reported_;
   std::map<std::string, std::string> notes_;
   std::set<std::string> disturbances_;

@@ -35,6 +35,12 @@ class Rig {
   StreamTimer* operator->() const { return timer_.get(); }
   cudaStream_t stream() const { return stream_; }
 
+  double median_of(const StreamWork& work, const SamplingPlan& plan, std::size_t wanted) const {
+    const auto settle = [] { check(cudaDeviceSynchronize()); };
+    timer_->warm_up(work);
+    return median(take_samples(plan, wanted, [&] { return timer_->time(work, settle).seconds; }));
+  }
+
  private:
   std::optional<Stream> own_stream_;
   cudaStream_t stream_;
@@ -119,15 +125,23 @@ void Bench::take_stream_samples(const StreamWork& work, const std::function<void
   may_have_left_gpu_ |= remarks.left_gpu;
 }
 
+Timer Bench::timer_on_gpu() const {
+  return kind_of(timer_).reads_gpu_clock ? timer_ : Timer::device;
+}
+
 double Bench::time_reference(const StreamWork& work) {
-  const Timer on_gpu = kind_of(timer_).reads_gpu_clock ? timer_ : Timer::device;
-  const Rig timer(on_gpu, machine(), std::nullopt, is_cold(), true);
-  const auto settle = [] { check(cudaDeviceSynchronize()); };
-  timer->warm_up(work);
-  const auto samples = take_samples(conditions_->sampling, wanted_samples_,
-                                    [&] { return timer->time(work, settle).seconds; });
+  const Rig timer(timer_on_gpu(), machine(), std::nullopt, is_cold(), true);
+  const double seconds = timer.median_of(work, conditions_->sampling, wanted_samples_);
   if (timer->remarks().includes_launches) disturbances_.insert("ungated");
-  return median(samples);
+  return seconds;
+}
+
+// Other runs will use it, so this one's flags have no say.
+double Bench::time_ceiling(const StreamWork& work) const {
+  const Rig timer(timer_on_gpu(), machine(), std::nullopt, !stays_warm(), true);
+  const double seconds = timer.median_of(work, {.min_seconds = 0}, usual_samples);
+  if (timer->remarks().includes_launches) throw Skip("a profiler is slowing the launches");
+  return seconds;
 }
 
 void Bench::measure_calls(const std::function<double()>& call,

@@ -24,7 +24,11 @@ void Bench::set_reference(std::function<void()> on_host, StreamWork on_gpu,
 }
 
 void Bench::measure_stream_work(const StreamWork& work, const std::function<void()>& prepare) {
-  if (!operands_) return take_stream_samples(work, prepare);
+  if (!operands_) {
+    take_stream_samples(work, prepare);
+    sustain(work, prepare);
+    return;
+  }
   CheckedCalls calls({.supply = [&](Step step) { return operands_->supply(step); },
                       .work = work,
                       .prepare = prepare,
@@ -37,6 +41,7 @@ void Bench::measure_stream_work(const StreamWork& work, const std::function<void
       [&, given = std::exchange(stream_, stream_.value_or(own))] { stream_ = given; });
   take_stream_samples([&](cudaStream_t stream) { calls.work(stream); }, [&] { calls.prepare(); });
   calls.finish(*this);
+  sustain(work, prepare);
 }
 
 void Bench::keep(StreamWork work, std::function<void()> prepare, const void* caller) {

@@ -5,21 +5,34 @@
 #include <memory>
 #include <optional>
 
+#include "ceilings/known_rates.hpp"
 #include "machine.hpp"
+#include "system/nvml.hpp"
 #include "timing/quiet_sampler.hpp"
 
 namespace cudacost {
+
+// Which cases run under steady load too.
+enum class Sustain { never, arithmetic, where_it_may_matter, always };
 
 struct Conditions {
   Machine machine{};
   int device = 0;
   SamplingPlan sampling{};
+  Sustain sustain = Sustain::never;
   bool is_rehearsal = false;  // Measuring then throws a Watched.
   std::shared_ptr<QuietSampler> quiet = std::make_shared<QuietSampler>(additions_per_cycle);
   // What disturbs a device at this moment, such as "throttled".
   std::function<std::vector<std::string>(int device)> disturbances_of = [](int) {
     return std::vector<std::string>{};
   };
+  std::function<PowerReading(int device)> power_of = [](int) { return PowerReading{}; };
+  // All that a device's ceilings depend on.
+  std::function<std::string(int device)> identity_of = [](int at) { return std::to_string(at); };
+  std::shared_ptr<KnownRates> ceilings = std::make_shared<KnownRates>();
+
+  // From then on it asks `nvml`, which must outlive that, and keeps ceilings in the user's cache.
+  void watch_with(const Nvml& nvml);
 };
 
 // Asks CUDA about the GPUs, and runs a kernel on `device_to_try` if there is one. A forked child

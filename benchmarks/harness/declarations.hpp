@@ -28,6 +28,7 @@ enum class CounterUnit {
   per_second,
   bytes_per_second,
   flops_per_second,
+  joules,
 };
 
 inline Names<CounterUnit> names_of(CounterUnit) {
@@ -37,7 +38,8 @@ inline Names<CounterUnit> names_of(CounterUnit) {
           {CounterUnit::share, "share"},
           {CounterUnit::per_second, "per_second"},
           {CounterUnit::bytes_per_second, "bytes_per_second"},
-          {CounterUnit::flops_per_second, "flops_per_second"}};
+          {CounterUnit::flops_per_second, "flops_per_second"},
+          {CounterUnit::joules, "joules"}};
 }
 
 // A counter that has a better direction is judged like a time, and can stop a merge.

@@ -112,7 +112,10 @@ CaseBuilder Suite::add_bodies(std::string name, const std::vector<TypedBody>& bo
     if (!by_word.emplace(words.quick.back(), body).second)
       throw std::logic_error(name + " has two types that are both called " + words.quick.back());
   }
-  const auto for_its_type = [by_word](Bench& bench) { by_word.at(bench.word("type"))(bench); };
+  const auto for_its_type = [by_word](Bench& bench) {
+    if (bench.word("type") == word_for(typeid(double))) bench.works_on(Element::f64);
+    by_word.at(bench.word("type"))(bench);
+  };
   return add(std::move(name), for_its_type, timer).choices("type", words);
 }
 

@@ -139,6 +139,9 @@ class Suite {
   // Leaves out the rehearsal that looks for work on other streams, except in a dry run.
   void trust_streams() { has_trusted_streams_ = true; }
   bool has_trusted_streams() const { return has_trusted_streams_; }
+  // By default, only cases that declare operations and no bytes are tried under steady load.
+  void sustain_only_arithmetic() { sustains_only_arithmetic_ = true; }
+  bool sustains_only_arithmetic() const { return sustains_only_arithmetic_; }
 
   const Machine& machine() const { return machine_; }
   // From --trace, or empty.
@@ -158,6 +161,7 @@ class Suite {
   std::string trace_file_;
   std::deque<Case> cases_;
   bool has_trusted_streams_ = false;
+  bool sustains_only_arithmetic_ = false;
 };
 
 }  // namespace cudacost

@@ -45,7 +45,14 @@ void measure(Bench& bench, cudaStream_t stream, const StreamWork& work,
   }
   if (bench.timer() == Timer::device) require_one_stream(bench, work, prepare, stream);
   bench.use_stream(stream);
-  bench.measure(work, prepare);
+  bench.take_stream_samples(work, prepare);
+}
+
+// `work` keeps no result, and `prepare` is null unless it is the user's.
+bool sustain(Bench& bench, Callback work, Callback prepare) {
+  const std::function<void()> each = [prepare] { call(prepare); };
+  return bench.sustain([work](cudaStream_t /*stream*/) { call(work); },
+                       prepare != nullptr ? each : nullptr);
 }
 
 // The callback adds to its subject with cudacost_give.
@@ -64,15 +71,15 @@ Demands demands_of(double relative, double absolute, bool allows_trivial) {
 }  // namespace
 
 // Gives `body` a Bench on the current device, outside any run.
-extern "C" Outcome cudacost_with_bench(const char* timer, Callback body) {
+extern "C" Outcome cudacost_with_bench(const char* timer, bool is_sustained, Callback body) {
   return outcome_of([&] {
     static const Machine machine = survey_in_this_process();
     if (!machine.obstacle.empty()) throw Skip(machine.obstacle);
     static const Nvml nvml;
-    const Conditions conditions{
-        .machine = machine, .device = current_device(), .disturbances_of = [](int device) {
-          return nvml.disturbances_of(machine.gpus.at(device));
-        }};
+    Conditions conditions{.machine = machine,
+                          .device = current_device(),
+                          .sustain = is_sustained ? Sustain::always : Sustain::never};
+    conditions.watch_with(nvml);
     Bench bench(conditions, named<Timer>(timer), {});
     const AtScopeEnd releases(release_cupti);
     call(body, &bench);
@@ -85,11 +92,15 @@ extern "C" Outcome cudacost_word(const Bench* bench, const char* key) {
 }
 
 extern "C" Outcome cudacost_measure(Bench* bench, cudaStream_t stream, Callback work,
-                                    Callback prepare) {
+                                    Callback prepare, Callback bare_work, Callback bare_prepare) {
   return outcome_of([&] {
     measure(
         *bench, stream, [work](cudaStream_t /*stream*/) { call(work); },
         [prepare] { call(prepare); });
+    if (!sustain(*bench, bare_work, bare_prepare)) return;
+    // What is verified must come from a call that Python has kept.
+    call(prepare), call(work);
+    check(cudaDeviceSynchronize());
   });
 }
 
@@ -97,8 +108,8 @@ extern "C" Outcome cudacost_measure(Bench* bench, cudaStream_t stream, Callback 
 extern "C" Outcome cudacost_measure_checked(Bench* bench, cudaStream_t stream, Callback work,
                                             Callback prepare, Callback renew, Callback refill,
                                             Callback others, Callback rewind, Callback answer,
-                                            Callback spare, double relative, double absolute,
-                                            bool allows_trivial) {
+                                            Callback spare, Callback bare_prepare, double relative,
+                                            double absolute, bool allows_trivial) {
   return outcome_of([&] {
     const std::array steps{renew, refill, others, rewind, answer, spare};
     CheckedCalls calls(
@@ -111,6 +122,7 @@ extern "C" Outcome cudacost_measure_checked(Bench* bench, cudaStream_t stream, C
     measure(
         *bench, stream, [&](cudaStream_t given) { calls.work(given); }, [&] { calls.prepare(); });
     calls.finish(*bench);
+    sustain(*bench, work, bare_prepare);
   });
 }
 
@@ -131,12 +143,19 @@ extern "C" Outcome cudacost_tell(Bench* bench, const char* verb, double amount) 
   return outcome_of([&] {
     const std::map<std::string_view, std::function<void()>> verbs{
         {"moves", [&] { bench->moves(static_cast<std::size_t>(amount)); }},
-        {"computes", [&] { bench->computes(amount); }},
+        {"works_on", [&] { bench->works_on(static_cast<Element>(static_cast<int>(amount))); }},
         {"processes", [&] { bench->processes(amount); }},
         {"repeats", [&] { bench->repeats(static_cast<int>(amount)); }},
         {"wants_samples", [&] { bench->wants_samples(static_cast<std::size_t>(amount)); }},
         {"keep_cache_warm", [&] { bench->keep_cache_warm(); }}};
     verbs.at(verb)();
+  });
+}
+
+// An empty type is none.
+extern "C" Outcome cudacost_computes(Bench* bench, double flops, const char* type) {
+  return outcome_of([&] {
+    bench->computes(flops, *type != '\0' ? std::optional(named<Arithmetic>(type)) : std::nullopt);
   });
 }
 
@@ -182,8 +201,10 @@ extern "C" Outcome cudacost_verify(Bench* bench, Callback pairs, Callback free_m
 }
 
 // Gives each counter, and each sample with no name. The label is the outcome's message.
-extern "C" Outcome cudacost_read(const Bench* bench, TakeNumber take) {
+extern "C" Outcome cudacost_read(Bench* bench, TakeNumber take) {
   return outcome_of([&] {
+    bench->hold_against_ceiling();
+    if (bench->may_reach_power_limit()) bench->note("load", "burst");
     const Measurement measurement = bench->measurement();
     for (const double sample : bench->samples()) take("", sample);
     for (const auto& [counter, value] : measurement.counters) take(counter.c_str(), value);

@@ -1,6 +1,6 @@
+#include "harness/ceilings/kernels.hpp"
 #include "harness/harness.hpp"
 #include "harness/pattern_kernels.hpp"
-#include "rivals.hpp"
 
 namespace cudacost {
 namespace {

@@ -4,30 +4,12 @@
 namespace cudacost {
 namespace {
 
-template <class Function, class... Arguments>
-cublasStatus_t call(const char* name, Arguments... arguments) {
-  static const SharedLibrary library = load_cublas();
-  Function* const function = library.find<Function>(name);
-  if (function == nullptr) throw Skip(cublas_not_found);
-  return function(arguments...);
-}
-
-void check_status(cublasStatus_t status, const char* name) {
-  if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemory();
-  if (status == CUBLAS_STATUS_NOT_SUPPORTED)
-    throw Skip("cuBLAS does not support the shape or the type on this GPU");
-  if (status != CUBLAS_STATUS_SUCCESS)
-    throw std::runtime_error(name + (" returned status " + std::to_string(status)));
-}
-
-#define CALL_CUBLAS(function, ...) \
-  check_status(call<decltype(function)>(#function, __VA_ARGS__), #function)
+#define CALL_CUBLAS(function, ...) check_cublas(CUBLAS("cublas", function)(__VA_ARGS__), #function)
 
 std::shared_ptr<cublasContext> make_handle() {
   cublasHandle_t handle = nullptr;
   CALL_CUBLAS(cublasCreate_v2, &handle);
-  return {handle,
-          [](cublasHandle_t made) { call<decltype(cublasDestroy_v2)>("cublasDestroy_v2", made); }};
+  return {handle, CUBLAS("cublas", cublasDestroy_v2)};
 }
 
 template <class T>

@@ -1,6 +1,6 @@
 #include "problem.hpp"
 
-#include "rivals.hpp"
+#include "harness/ceilings/kernels.hpp"
 #include "test_matrix.hpp"
 #include "watchdog.hpp"
 
@@ -99,6 +99,7 @@ void RowSumProblem::measure(Bench& bench, const Summer& summer) const {
   bench.measure(summer(operands_), [this] { place(); });
   bench.verify(holds_sums());
   bench.report("ceiling_share", static_cast<double>(moved) / bench.seconds() / ceiling(bench));
+  bench.note("bound", "memory");
 }
 
 }  // namespace cudacost

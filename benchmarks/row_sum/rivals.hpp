@@ -1,5 +1,5 @@
 // What cudacost::row_sum is held against: the three row sums that textbooks teach, for f32 and f64,
-// CUB's, and a kernel that only reads.
+// and CUB's.
 #pragma once
 
 #include "operands.hpp"
@@ -35,11 +35,6 @@ int cub_version();
 
 // For packed rows. As in CUB, a null workspace only asks for its size.
 cudaError_t cub_row_sum(const Operands& operands, void* workspace, std::size_t& workspace_bytes,
-                        cudaStream_t stream);
-
-// The most that a row sum could reach. `data` is aligned to 16 bytes. With a `checksum`, the kernel
-// XORs all that it read into it, as little-endian words, which shows that it reads everything.
-cudaError_t launch_read(const void* data, std::size_t bytes, unsigned* checksum,
                         cudaStream_t stream);
 
 }  // namespace cudacost

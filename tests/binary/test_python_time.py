@@ -226,3 +226,40 @@ def test_a_checkout_with_no_build_uses_the_installed_library(fake_library, tmp_p
     monkeypatch.setenv("PATH", str(tmp_path / "prefix/bin"))
     code = "from cudacost.running.python.library import library; print(library()._name)"
     assert in_python(code, tmp_path / "checkout/scripts").stdout.strip() == str(installed)
+
+
+def test_bytes_give_a_share_of_what_a_plain_read_reaches():
+    def moving(seconds):
+        return cudacost.time(lambda: launch(seconds), moves=2**20)
+
+    fast, slow = moving(10 * US), moving(40 * US)
+    assert fast.bytes_per_second == pytest.approx(2**20 / (10 * US))
+    assert (fast.bound, fast.ceiling_share) == ("memory", pytest.approx(4 * slow.ceiling_share))
+    assert f"105 GB/s: {fast.ceiling_share:.0%} of the ceiling, bound by memory" in repr(fast)
+
+
+def test_operations_give_a_share_of_the_arithmetic():
+    timing = cudacost.time(lambda: launch(40 * US), moves=1024, computes=1e7)
+    assert (timing.flops_per_second, timing.bound) == (pytest.approx(0.25e12), "f32")
+    assert "of the ceiling, bound by f32 arithmetic" in repr(timing)
+
+
+@pytest.mark.parametrize("amount", [-1, "4096", (64, 64), float("nan")])
+def test_what_is_no_amount_is_refused(amount):
+    with pytest.raises(CudacostError, match="moves takes a number"):
+        cudacost.time(ten_microseconds, moves=amount)
+
+
+def test_a_quick_timing_of_a_long_kernel_says_that_it_is_a_burst():
+    assert "burst" in repr(cudacost.time(lambda: launch(2000 * US)))
+    assert "burst" not in repr(cudacost.time(ten_microseconds))
+
+
+def test_sustained_runs_the_work_for_two_seconds_more():
+    calls = []
+    timing = cudacost.time(lambda: calls.append(launch(5000 * US)), sustained=True)
+    assert len(calls) - len(timing.samples) == pytest.approx(400, abs=10)
+    assert timing.sustained_seconds == pytest.approx(5000 * US, rel=0.01)
+    assert repr(timing).endswith("no energy, since NVML has no energy counter for this GPU")
+    with pytest.raises(CudacostError, match="sustained needs a timer on the GPU"):
+        cudacost.time(ten_microseconds, sustained=True, timer="host")

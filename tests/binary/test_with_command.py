@@ -76,6 +76,7 @@ def test_every_figure_knows_the_binarys_names(bench, command):
             del row["error_message"]
             row.update(real_time=1000 + index, bytes_per_second=1e9 + index, ceiling_share=0.5)
             row.update(wasted_share=0.25, returned_share=0.5, error_s=1e-6)
+            row.update({"flops_per_second": 1e12, "sustained_s": 2e-6, "load:30": 2e-6})
     Path("own.json").write_text(json.dumps(document))
     result = command("plot", "own.json", "--out=figures", "--formats=svg")
     assert "left out" not in result.stderr

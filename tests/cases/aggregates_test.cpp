@@ -12,7 +12,7 @@ namespace {
 // `vary` gets the repetition's number, from 1 to 3.
 Outcome aggregates_of(const std::function<void(Bench&, int)>& vary) {
   const auto body = [&, repetition = 0](Bench& bench) mutable {
-    bench.measure([](cudaStream_t stream) { check(fake::launch(stream, {.seconds = 100e-6})); });
+    bench.measure([](cudaStream_t stream) { check(fake::launch(stream, {.seconds = 1e-6})); });
     vary(bench, ++repetition);
   };
   return run_program(fake::machine_with(1),
@@ -22,10 +22,10 @@ Outcome aggregates_of(const std::function<void(Bench&, int)>& vary) {
 
 TEST(Aggregates, KeepTheTimerAndTheMarkOfOneDisturbedRepetition) {
   const Outcome run = aggregates_of(
-      [](Bench& bench, int repetition) { bench.moves(repetition == 2 ? 1024_GiB : 1); });
+      [](Bench& bench, int repetition) { bench.moves(repetition == 2 ? 16_MiB : 1); });
   ASSERT_FALSE(run.results.empty());
   for (const Result& row : run.results)
-    EXPECT_EQ(row.text("label"), "timer=device disturbed=above_peak depends=gpu") << row.name;
+    EXPECT_EQ(row.label(), "timer=device bound=memory disturbed=above_peak") << row.name;
   EXPECT_THAT(run.out, testing::HasSubstr("1 case ran disturbed"));
 }
 

@@ -16,10 +16,10 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-// A cold start needs a real probe, the memory cases here are too large to make small, and the
-// hierarchy needs round sizes.
+// A cold start needs a real probe, the memory and compute cases are too large to make small, and
+// the hierarchy needs round sizes.
 constexpr const char* all_that_fit_the_fake =
-    "-^context/[^w]|crowded|^memory/(pattern|granularity)|^hierarchy";
+    "-^context/[^w]|crowded|^memory/(pattern|granularity)|^hierarchy|^compute";
 
 void expect_rate_and_time(const Result& result, double bytes_per_second) {
   ASSERT_EQ(result.problem(), "") << result.name;
@@ -163,13 +163,13 @@ TEST(Fake, SkipsOnlyTheseCases) {
     skipped.insert(result.name.substr(
         start, result.name.find('/', std::max(start, result.name.find('/') + 1)) - start));
   }
-  EXPECT_THAT(skipped,
-              ElementsAre("allocator:async", "allocator:managed", "allocator:retained",
-                          "allocator:vmm", "api/allocate", "api/backlog", "api/chain", "api/copy",
-                          "api/free_memory", "api/launch", "api/push_pop", "api/round_trip",
-                          "api/threads", "api/wait", "context/warm", "memory/first_touch",
-                          "memory/pitch", "row_sum/block", "row_sum/ceiling", "row_sum/padded",
-                          "row_sum/placement", "row_sum/width", "timer/spin"));
+  EXPECT_THAT(
+      skipped,
+      ElementsAre("allocator:async", "allocator:managed", "allocator:retained", "allocator:vmm",
+                  "api/allocate", "api/backlog", "api/chain", "api/copy", "api/free_memory",
+                  "api/launch", "api/push_pop", "api/round_trip", "api/threads", "api/wait",
+                  "context/warm", "memory/first_touch", "memory/pitch", "row_sum/block",
+                  "row_sum/padded", "row_sum/placement", "row_sum/width", "timer/spin"));
 }
 
 // ccache can make __FILE__ relative to the build's folder, which lies above this program.

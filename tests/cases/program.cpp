@@ -70,6 +70,13 @@ std::string Result::label() const {
   return words.substr(0, words.find(" depends="));
 }
 
+std::string Result::marks() const {
+  const std::string words = label();
+  const std::string key = " disturbed=";
+  const std::size_t start = words.find(key);
+  return start == std::string::npos ? "" : words.substr(start + key.size());
+}
+
 const Result& Outcome::operator[](const std::string& name) const {
   for (const Result& result : results) {
     if (result.name == name) return result;

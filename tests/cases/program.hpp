@@ -20,6 +20,8 @@ struct Result {
   std::string text(const std::string& key) const;
   // Without the declarations at its end.
   std::string label() const;
+  // Those of `disturbed=`, or empty.
+  std::string marks() const;
   double number(const std::string& key) const { return std::stod(fields.at(key)); }
   // Empty when the case was measured. A skip starts with "skipped: ".
   std::string problem() const { return text("error_message"); }

@@ -132,7 +132,7 @@ TEST(Marks, WritesThatStayInHalfOfL2ExplainUpToHalfOfARate) {
       bench.moves(bytes);
       bench.measure([=](cudaStream_t stream) { kernel(stream, seconds); });
     };
-    return result_of(Timer::device, body).label() != "timer=device";
+    return result_of(Timer::device, body).marks() == "above_peak";
   };
   EXPECT_FALSE(is_marked(10'240 + 2000, 1e-9));
   EXPECT_TRUE(is_marked(10'240 + 2100, 1e-9));
@@ -144,10 +144,10 @@ TEST(Marks, WritesThatStayInHalfOfL2ExplainUpToHalfOfARate) {
 TEST(Marks, MoreOperationsThanTensorCoresCouldDo) {
   const auto computing = [](double flops) {
     return result_of(Timer::device, [=](Bench& bench) { bench.computes(flops), plain(bench); })
-        .label();
+        .marks();
   };
-  EXPECT_EQ(computing(4 * 16'384 * 99e3), "timer=device");
-  EXPECT_EQ(computing(4 * 16'384 * 101e3), "timer=device disturbed=above_peak");
+  EXPECT_EQ(computing(4 * 16'384 * 99e3), "");
+  EXPECT_EQ(computing(4 * 16'384 * 101e3), "above_peak");
 }
 
 TEST(Marks, ARateAboveTheMemorysPeakAndACoreThatIsShared) {
@@ -156,15 +156,15 @@ TEST(Marks, ARateAboveTheMemorysPeakAndACoreThatIsShared) {
                      [=](Bench& bench) {
                        if (is_warm) bench.keep_cache_warm();
                        bench.moves(bytes);
-                       plain(bench);
+                       bench.measure([](cudaStream_t stream) { kernel(stream, 1e-6); });
                      })
-        .label();
+        .marks();
   };
-  // The fake's 10,240 GB/s move 1,024 MB in 100 us.
-  EXPECT_EQ(moving(1'020'000'000, false), "timer=device");
-  EXPECT_EQ(moving(1'030'000'000, false), "timer=device disturbed=above_peak");
-  EXPECT_EQ(moving(1'024'005'000, true), "timer=device");
-  EXPECT_EQ(moving(1'030'000'000, true), "timer=device disturbed=above_peak");
+  // The fake's 10,240 GB/s move 10.24 MB in 1 us.
+  EXPECT_EQ(moving(10'200'000, false), "");
+  EXPECT_EQ(moving(10'300'000, false), "above_peak");
+  EXPECT_EQ(moving(10'245'000, true), "");
+  EXPECT_EQ(moving(10'300'000, true), "above_peak");
 
   fake::Config busy = machine_with(1);
   busy.additions_per_cycle = 2.5;
@@ -211,8 +211,9 @@ TEST(Axes, OfTypesAndOfRealNumbers) {
   EXPECT_NEAR(run["k/type:pair_char_char/p:0.1"].number("items_per_second"), 2e4, 10);
   EXPECT_THAT(run.out, HasSubstr("1.00 TFLOP/s"));
   EXPECT_THAT(
-      names_and_labels(run_program(machine_with(1), {"--set=p=0.250,3", "--set=type=f64"}, add)),
-      ElementsAre("k/type:f64/p:0.25 timer=kernel", "k/type:f64/p:3 timer=kernel"));
+      names_and_labels(run_program(machine_with(1), {"--set=p=0.050,0", "--set=type=f64"}, add)),
+      testing::UnorderedElementsAre("k/type:f64/p:0.05 timer=kernel bound=arithmetic ceiling=f64",
+                                    "k/type:f64/p:0 timer=kernel"));
   EXPECT_THAT(run_program(machine_with(1), {"--set=p=half"}, add).err,
               HasSubstr("'half' is not a number"));
 }

@@ -153,7 +153,8 @@ extern "C" void* __wrap_dlopen(const char* name, int /*flags*/) {
   const bool is_nvml = library == "libnvidia-ml.so.1" && (config.has_nvml || !config.wires.empty());
   const bool is_driver =
       library == "libcuda.so.1" && std::ranges::any_of(config.gpus, &Device::mig);
-  return is_nvml || is_driver ? &state() : nullptr;
+  const bool is_lt = library.starts_with("libcublasLt.") && config.has_cublas_lt;
+  return is_nvml || is_driver || is_lt ? &state() : nullptr;
 }
 
 extern "C" void* __wrap_dlsym(void* /*library*/, const char* name) {
@@ -171,6 +172,7 @@ extern "C" void* __wrap_dlsym(void* /*library*/, const char* name) {
       {"nvmlDeviceGetCurrentClocksThrottleReasons", reinterpret_cast<void*>(clock_reasons)},
       {"nvmlDeviceGetP2PStatus", reinterpret_cast<void*>(p2p_status)},
       {"nvmlDeviceGetTopologyCommonAncestor", reinterpret_cast<void*>(common_ancestor)}};
+  if (std::string_view(name).starts_with("cublasLt")) return cublas_lt_function(name);
   if (state().config.missing_from_nvml.contains(name)) return nullptr;
   return functions.contains(name) ? functions.at(name) : nullptr;
 }

@@ -11,6 +11,8 @@ using fake::state;
 
 std::filesystem::path system_root() { return state().config.host.root; }
 
+std::filesystem::path cache_folder() { return state().config.host.cache; }
+
 double host_clock_seconds() { return state().host_time; }
 
 int allowed_cores() { return state().config.host.cores; }

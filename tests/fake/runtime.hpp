@@ -14,6 +14,10 @@
 
 namespace cudacost::fake {
 
+// Every GPU's. f64 has half of the first, and each doubling of a type's width halves the second.
+constexpr double fma_flops_per_second = 4e12;
+constexpr double fp8_flops_per_second = 64e12;
+
 // With MPS, NVML's list of compute processes has the server, and may have its clients too.
 enum class Mps { off, clients_apart, clients_in_both_lists };
 
@@ -34,6 +38,7 @@ struct Device {
   bool concurrent_managed_access = true;
   bool mig = false;
   Mps mps = Mps::off;
+  double read_bytes_per_second = 2e12;
   unsigned other_processes = 0;  // Under MIG, on this instance.
 };
 
@@ -61,6 +66,7 @@ enum class Wire {
 
 struct Host {
   std::string root = "/nonexistent";  // Holds the files of proc/ and sys/ that a test writes.
+  std::string cache{};                // A fake's ceilings must never reach the user's own.
   int cores = 256;
   bool allows_memory_policy = true;
   std::optional<int> bound_node{};  // As numactl --membind leaves it.
@@ -79,6 +85,7 @@ struct Config {
       8;  // For each GPU, as without NVSwitch. Other processes use them up too.
   bool lacks_fabric_manager = false;
   bool has_cupti = true;
+  bool has_cublas_lt = false;
   double additions_per_cycle = 5;  // About half of that on a core that is shared.
   Host host{};
 };

@@ -91,6 +91,8 @@ struct ThreadState {
 State& state();
 ThreadState& this_thread();
 
+void* cublas_lt_function(std::string_view name);
+
 bool is_device(int device);
 // Whether the call with this number is the one that `fault` names.
 bool strikes(std::optional<int> fault, int number);

@@ -46,7 +46,6 @@ namespace cudacost {
 UNSUPPORTED(cub_row_sum, const Operands&, void*, std::size_t&, cudaStream_t)
 UNSUPPORTED(launch_fill_test_matrix, const Operands&)
 UNSUPPORTED(launch_find_wrong_sum, const Operands&, unsigned long long*)
-UNSUPPORTED(launch_read, const void*, std::size_t, unsigned*, cudaStream_t)
 UNSUPPORTED(suggested_block_size, const void*, std::size_t, int*)
 UNSUPPORTED(launch_textbook, Kernel, int, const Operands&, cudaStream_t)
 UNSUPPORTED(launch_spin, std::uint64_t, std::uint64_t*, cudaStream_t)

@@ -1,7 +1,8 @@
 include(GoogleTest)
 
 add_executable(cudacost-gpu-tests
-  harness_test.cpp hierarchy_test.cpp row_sum_test.cpp timers_test.cpp verification_test.cpp
+  ceilings_test.cpp harness_test.cpp hierarchy_test.cpp row_sum_test.cpp timers_test.cpp
+  verification_test.cpp
   ${PROJECT_SOURCE_DIR}/benchmarks/row_sum/problem.cpp)
 target_link_libraries(cudacost-gpu-tests PRIVATE cudacost::harness cudacost_case_kernels
   GTest::gmock GTest::gtest_main)

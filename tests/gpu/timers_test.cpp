@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "api/counting_kernel.hpp"
+#include "harness/ceilings/kernels.hpp"
 #include "harness/conditions.hpp"
 #include "harness/driver.hpp"
 #include "harness/graph.hpp"

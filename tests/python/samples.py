@@ -9,6 +9,10 @@ SUFFIX = "/iterations:1/manual_time"
 MIB = 2**20
 CEILING = 3e12
 JITTER = (0.999, 0.9995, 1, 1.0005, 1.001)
+COMPUTING = (
+    "timer=device depends=gpu counters=ceiling_share:share,flops_per_second:flops_per_second,"
+    "joules:joules,sustained_s:seconds"
+)
 CONTEXT = {
     "cudacost_format": "1",
     "gpu_name": "Test GPU",
@@ -66,6 +70,32 @@ def whole_suite():
     yield from _row_sums()
     yield from spins()
     yield from hierarchy()
+    yield from arithmetic()
+
+
+def arithmetic(scale=1):
+    """Plain cores do 20 operations for each byte of bandwidth. Load slows bf16 by a fifth."""
+    for kind, rate in (("f32", 60e12), ("f64", 30e12)):
+        yield computing(f"compute/fma/type:{kind}", rate * scale)
+    for kind, rate in (("f64", 66e12), ("tf32", 4e14), ("f16", 8e14), ("fp8", 16e14)):
+        yield computing(f"compute/matmul/type:{kind}", rate * scale)
+    yield computing("compute/matmul/type:bf16", 8e14 * scale, slowing=1.2)
+    for intensity in (0.25, 4, 16, 32, 256):
+        rate = min(CEILING, 60e12 * scale / intensity)
+        name = f"compute/intensity/bytes:{2**29}/flops_per_byte:{intensity}"
+        rates = {"bytes_per_second": rate, "flops_per_second": rate * intensity}
+        yield row(name, 2**29 / rate * 1e9, label=COMPUTING, **rates)
+
+
+def computing(name, rate, slowing=1, **extra):
+    """A trillion operations, under a load that slows them after 60 ms."""
+    counters = under_load(1e12 / rate, slowing) | {"label": COMPUTING}
+    return row(name, 1e21 / rate, flops_per_second=rate, **counters | extra)
+
+
+def under_load(seconds, slowing):
+    curve = {f"load:{ms}": seconds * (slowing if ms > 60 else 1) for ms in (30, 60, 120, 250)}
+    return curve | ({"sustained_s": seconds * slowing} if slowing > 1.03 else {})
 
 
 def hierarchy():

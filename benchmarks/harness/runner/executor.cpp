@@ -49,9 +49,10 @@ std::variant<Measurement, Problem> Executor::attempt(const Instance& instance) {
     }
     if (!watched.fault.empty()) throw std::runtime_error(watched.fault);
     definition.body(bench);
-    Measurement measurement = bench.measurement();
-    measurement.may_have_left_gpu |= watched.left_gpu;
-    return measurement;
+    if (watched.left_gpu) bench.leaves_gpu();
+    if (definition.depends_on.value_or(DependsOn::gpu) == DependsOn::gpu)
+      bench.hold_against_ceiling();
+    return bench.measurement();
   } catch (const KnownSkip& skip) {
     return Problem{.is_skip = true, .reason = reason_of(skip), .cause = skip.cause()};
   } catch (const Skip& skip) {

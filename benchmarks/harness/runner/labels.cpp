@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "../system/text.hpp"
+#include "../timing/steady_load.hpp"
 #include "../timing/stream_timer.hpp"
 
 namespace cudacost {
@@ -21,11 +22,12 @@ const std::map<std::string, BetterWhen> usual_directions{
     {"returned_bytes", BetterWhen::higher}, {"request_fits", BetterWhen::higher}};
 
 CounterUnit unit_by_name(const std::string& name) {
-  if (name.starts_with(busy_prefix)) return CounterUnit::seconds;
+  if (name.starts_with(busy_prefix) || name.starts_with(load_prefix)) return CounterUnit::seconds;
   if (name.ends_with("bytes_per_second")) return CounterUnit::bytes_per_second;
   if (name.ends_with("flops_per_second")) return CounterUnit::flops_per_second;
   if (name.ends_with("_per_second") || name.ends_with("_per_s")) return CounterUnit::per_second;
   if (name.ends_with("_s")) return CounterUnit::seconds;
+  if (name == "joules") return CounterUnit::joules;
   if (name.ends_with("_bytes")) return CounterUnit::bytes;
   if (name.ends_with("_share") || name == "occupancy") return CounterUnit::share;
   return CounterUnit::number;

@@ -21,6 +21,7 @@ constexpr const char* help_text = R"(Measures what CUDA costs on this machine.
   --device=N           The GPU for single-GPU cases. Default: 0
   --timer=NAME         For device-timed cases: device (the default), which reads CUDA events,
                        or kernel, which reads the GPU's own records and adds under 1 us
+  --sustained          Also runs each GPU-timed case for 2 s, for its steady time and its energy
   --describe           Prints what each case measures, its timer and its axes
   --list-gpus          Prints the number, PCI address and name of each visible GPU
   --require-gpu        No usable GPU is a failure, not a skip
@@ -130,6 +131,7 @@ const std::map<std::string, bool Options::*> switches{
     {"list-gpus", &Options::list_gpus},
     {"require-gpu", &Options::require_gpu},
     {"fill-device", &Options::fill_device},
+    {"sustained", &Options::sustained},
     {"benchmark_list_tests", &Options::list},
     {"benchmark_dry_run", &Options::dry_run},
 };

@@ -33,6 +33,7 @@ struct Options {
   bool list_gpus = false;
   bool require_gpu = false;
   bool fill_device = false;
+  bool sustained = false;
   std::string trace;
 
   // Google Benchmark's flags that the harness carries out itself, the same way on every version.

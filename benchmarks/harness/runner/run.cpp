@@ -26,6 +26,12 @@ std::vector<const Instance*> those(const std::vector<Instance>& instances, Predi
   return chosen;
 }
 
+Sustain sustain_of(const Options& options, const Suite& suite) {
+  if (options.sustained && !options.dry_run) return Sustain::always;
+  if (options.sampling.exact_count) return Sustain::never;
+  return suite.sustains_only_arithmetic() ? Sustain::arithmetic : Sustain::where_it_may_matter;
+}
+
 ExitStatus measure(const std::vector<Instance>& instances, const Suite& suite,
                    const Options& options, const RunContext& context) {
   const Machine& machine = suite.machine();
@@ -40,7 +46,10 @@ ExitStatus measure(const std::vector<Instance>& instances, const Suite& suite,
                  "which can freeze the desktop or end its programs. Ctrl-C stops it.\n";
   }
 
-  Conditions conditions{.machine = machine, .device = options.device, .sampling = options.sampling};
+  Conditions conditions{.machine = machine,
+                        .device = options.device,
+                        .sampling = options.sampling,
+                        .sustain = sustain_of(options, suite)};
   Executor executor(conditions);
   Labels labels;
   const Report::Subject subject{instances, context, executor.problems(), labels,
@@ -70,9 +79,7 @@ ExitStatus measure(const std::vector<Instance>& instances, const Suite& suite,
     executor.rehearse(those(instances, has_events));
   }
   const Nvml nvml;
-  conditions.disturbances_of = [&](int device) {
-    return nvml.disturbances_of(machine.gpus.at(device));
-  };
+  conditions.watch_with(nvml);
   gpu_round(Round::with_context);
   gpu_round(Round::with_cupti);
 

@@ -4,6 +4,7 @@
 
 #include <cublas_v2.h>
 
+#include "../check.hpp"
 #include "shared_library.hpp"
 
 namespace cudacost {
@@ -11,8 +12,32 @@ namespace cudacost {
 constexpr const char* cublas_not_found = "cuBLAS was not found; add its folder to LD_LIBRARY_PATH";
 
 // Of the major version whose declarations were compiled in.
-inline SharedLibrary load_cublas() {
-  return SharedLibrary("libcublas.so." + std::to_string(CUBLAS_VER_MAJOR));
+inline SharedLibrary load_cublas(const std::string& part = "cublas") {
+  return SharedLibrary("lib" + part + ".so." + std::to_string(CUBLAS_VER_MAJOR));
+}
+
+// Skips the case if it is missing.
+template <class Function>
+Function* find_in_cublas(const char* part, const char* name) {
+  Function* const function = load_cublas(part).find<Function>(name);
+  if (function == nullptr) throw Skip(cublas_not_found);
+  return function;
+}
+
+inline void check_cublas(cublasStatus_t status, const char* name) {
+  if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemory();
+  if (status == CUBLAS_STATUS_NOT_SUPPORTED)
+    throw Skip("cuBLAS does not support the shape or the type on this GPU");
+  if (status != CUBLAS_STATUS_SUCCESS)
+    throw std::runtime_error(name + (" returned status " + std::to_string(status)));
 }
 
 }  // namespace cudacost
+
+// CUBLAS("cublasLt", cublasLtCreate) is that function, which is looked up once.
+#define CUBLAS(part, function)                                           \
+  ([] {                                                                  \
+    static auto* const in_cublas =                                       \
+        ::cudacost::find_in_cublas<decltype(function)>(part, #function); \
+    return in_cublas;                                                    \
+  }())

@@ -13,6 +13,16 @@ namespace cudacost {
 
 std::filesystem::path system_root() { return "/"; }
 
+std::filesystem::path cache_folder() {
+  const auto folder_in = [](const char* variable) {
+    const char* const value = std::getenv(variable);
+    return std::filesystem::path(value != nullptr ? value : "");
+  };
+  if (const auto cache = folder_in("XDG_CACHE_HOME"); !cache.empty()) return cache / "cudacost";
+  const auto home = folder_in("HOME");
+  return home.empty() ? home : home / ".cache/cudacost";
+}
+
 double host_clock_seconds() { return monotonic_seconds(); }
 
 int allowed_cores() {

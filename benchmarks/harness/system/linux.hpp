@@ -10,6 +10,9 @@ namespace cudacost {
 // The folder that holds proc/ and sys/.
 std::filesystem::path system_root();
 
+// The user's, for what cudacost can measure again. Empty if there is none.
+std::filesystem::path cache_folder();
+
 // A steady clock, for the host's time where it is held against the GPU's.
 double host_clock_seconds();
 

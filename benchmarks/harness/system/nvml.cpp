@@ -6,6 +6,8 @@
 #include <sstream>
 #include <vector>
 
+#include "../clock.hpp"
+
 namespace cudacost {
 namespace {
 
@@ -105,13 +107,28 @@ std::optional<bool> Nvml::mig(const Gpu& gpu) const {
   return current != 0;
 }
 
-std::vector<std::string> Nvml::disturbances_of(const Gpu& gpu) const {
+bool Nvml::is_throttled(const Gpu& gpu) const {
   auto reasons = query<unsigned long long>(gpu, "nvmlDeviceGetCurrentClocksEventReasons");
   // Older drivers have only this name, which CUDA 13 deprecates.
   if (!reasons)
     reasons = query<unsigned long long>(gpu, "nvmlDeviceGetCurrentClocksThrottleReasons");
+  return (reasons.value_or(0) & slow_down_reasons) != 0;
+}
+
+PowerReading Nvml::power_of(const Gpu& gpu) const {
+  const auto millijoules = query<unsigned long long>(gpu, "nvmlDeviceGetTotalEnergyConsumption");
+  PowerReading reading{.seconds = monotonic_seconds()};
+  // An instance would be charged for its neighbours.
+  if (millijoules && !mig(gpu).value_or(false))
+    reading.joules = static_cast<double>(*millijoules) / 1000;
+  reading.clock_mhz = query<unsigned>(gpu, "nvmlDeviceGetClockInfo", multiprocessor_clock);
+  reading.is_capped = is_throttled(gpu);
+  return reading;
+}
+
+std::vector<std::string> Nvml::disturbances_of(const Gpu& gpu) const {
   std::vector<std::string> found;
-  if ((reasons.value_or(0) & slow_down_reasons) != 0) found.emplace_back("throttled");
+  if (is_throttled(gpu)) found.emplace_back("throttled");
   if (compute_processes(gpu).value_or(0) > 1) found.emplace_back("shared");
   return found;
 }

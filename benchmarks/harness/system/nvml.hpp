@@ -21,6 +21,13 @@ struct GpuSettings {
   std::optional<bool> drives_display;
 };
 
+struct PowerReading {
+  double seconds = 0;              // By the host's clock.
+  std::optional<double> joules{};  // Since the driver started.
+  std::optional<double> clock_mhz{};
+  bool is_capped = false;  // Power or heat holds the clock down.
+};
+
 // Keeps the GPUs awake while it lives. Each answer is empty where NVML does not give it.
 class Nvml {
  public:
@@ -34,6 +41,7 @@ class Nvml {
   GpuSettings settings_of(const Gpu& gpu) const;
   // At this moment, while this process has a context on it: "throttled" or "shared".
   std::vector<std::string> disturbances_of(const Gpu& gpu) const;
+  PowerReading power_of(const Gpu& gpu) const;
   // This one included, if it holds a context. Under MIG, those of the instance alone.
   // The server of MPS is left out.
   std::optional<unsigned> compute_processes(const Gpu& gpu) const;
@@ -43,6 +51,7 @@ class Nvml {
  private:
   template <class... Arguments>
   int call(const char* function, Arguments... arguments) const;
+  bool is_throttled(const Gpu& gpu) const;
   std::optional<bool> mig(const Gpu& gpu) const;
   void* handle_of(const Gpu& gpu) const;
   void* instance_handle_of(const Gpu& gpu) const;

@@ -101,6 +101,7 @@ void CheckedCalls::fail(const std::string& fault) const {
 
 void CheckedCalls::finish(Bench& bench) {
   check_last_call();
+  for (const Given& input : inputs_) bench.works_on(input.array.element);
   if (checker_.size() == 0) return;
   const auto check_one = [&](Step step) {
     get_ready(step, false);

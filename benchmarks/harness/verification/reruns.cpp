@@ -53,6 +53,8 @@ void verify_by_reruns(const Claim& claim, Bench& bench) {
   const std::string fault = checker.compare(with_role(claim.givens, Role::result)).fault;
   if (!fault.empty()) throw std::runtime_error("wrong result: " + fault);
   checker.require_that_it_could_fail();
+  for (const Given& result : with_role(claim.givens, Role::result))
+    bench.works_on(result.array.element);
   const double first_error = checker.max_error();
   if (!claim.rerun) return bench.conclude(Proof::copy, first_error);
 

@@ -53,6 +53,13 @@ def run(
             metavar="FILE", help="Default: a new file under ./runs. With several ranks, a folder."
         ),
     ] = None,
+    sustained: Annotated[
+        bool,
+        typer.Option(
+            "--sustained",
+            help="Also run each GPU-timed case for 2 s, for its steady time and energy.",
+        ),
+    ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     anonymous: Anonymous = False,
 ) -> None:
@@ -63,7 +70,7 @@ def run(
     from cudacost.running.ranks.share import is_idle, measure_share, rank_path  # noqa: PLC0415
     from cudacost.running.repeat import repeat  # noqa: PLC0415
 
-    arguments = binary_flags(suite, pattern, flags or [])
+    arguments = binary_flags(suite, pattern, ["--sustained"] * sustained + (flags or []))
     programs = [find_binary(each) for each in binaries] if binaries else [find_binary(None)]
     rank = find_rank(os.environ)
     if rank and is_idle(rank, arguments):

@@ -8,6 +8,7 @@ from cudacost.analysis.results import known_metric, results_of, runs_of
 from cudacost.analysis.spread import explain
 from cudacost.commands.options import Filter, Labels, Output, Paths, labelled
 from cudacost.formats.inputs import filtered, load_runs
+from cudacost.model.loads import which_time
 from cudacost.model.messages import say, warn_about
 from cudacost.model.records import FLOPS, ITEMS, RATE, TIME
 from cudacost.model.text import counted
@@ -69,6 +70,8 @@ def show(
         block = pivot(results, rows, columns, metric or TIME, exact=exact, intervals=intervals)
         if intervals and (method := explain(x for r in results if (x := r.spread(metric or TIME)))):
             say(f"note: {method}")
+        if which := which_time([each.case for each in results], metric or TIME):
+            say(f"note: {which}")
     else:
         block = (exact_list if exact else readable_list)(runs, metric)
     print_document(Document([block]), output)

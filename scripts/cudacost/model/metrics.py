@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cudacost.model.declarations import Better
+from cudacost.model.loads import JOULES, SUSTAINED
 from cudacost.model.records import CPU_TIME, FLOPS, ITEMS, RATE, TIME, Case, Status
 from cudacost.model.units import Quantity
 
@@ -51,8 +52,8 @@ _STANDARD = {
 TIMES = (TIME, CPU_TIME, "p99_s", "batch_s", "mean_s")
 # The metrics that the harness, Google Benchmark and nvbench write by themselves.
 _STANDARD_DIRECTIONS = {
-    **dict.fromkeys((*TIMES, "host_s", "max_error"), Better.LOWER),
-    **dict.fromkeys((RATE, ITEMS, FLOPS, "peak_bandwidth_share"), Better.HIGHER),
+    **dict.fromkeys((*TIMES, "host_s", "max_error", SUSTAINED, JOULES), Better.LOWER),
+    **dict.fromkeys((RATE, ITEMS, FLOPS, "peak_bandwidth_share", "ceiling_share"), Better.HIGHER),
     **dict.fromkeys(
         ("allocs_per_iter", "max_bytes_used", "total_allocated_bytes", "net_heap_growth"),
         Better.LOWER,

@@ -9,6 +9,7 @@ from cudacost.model.names import Param
 GIGA = 1e9
 
 _TIME_UNITS = (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9))
+_ENERGY_UNITS = (("J", 1.0), ("mJ", 1e-3), ("µJ", 1e-6))
 _SIZE_UNITS = (("TiB", 2**40), ("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10), ("B", 1))
 _PREFIXES = (("P", 1e15), ("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3), ("", 1.0))
 
@@ -23,6 +24,7 @@ class Quantity(StrEnum):
     RATE = "per_second"
     BANDWIDTH = "bytes_per_second"
     FLOPS = "flops_per_second"
+    ENERGY = "joules"
 
     @property
     def is_rate(self) -> bool:
@@ -92,7 +94,7 @@ def unit_for(quantity: Quantity, value: float) -> tuple[Callable[[float], str], 
     unit, size = unit_and_size(quantity, value)
     if quantity is Quantity.SHARE:
         return lambda share: f"{100 * share:.1f}", unit
-    spell = format_number if quantity.is_timed else _whole_or_rounded
+    spell = format_number if quantity.is_timed or quantity is Quantity.ENERGY else _whole_or_rounded
     return lambda each: spell(each / size), unit and f" {unit}"
 
 
@@ -106,6 +108,8 @@ def unit_and_size(quantity: Quantity, value: float) -> tuple[str, float]:
             return prefix + ("FLOP/s" if quantity is Quantity.FLOPS else "/s"), factor
         case Quantity.DURATION:
             return _largest_unit(value, _TIME_UNITS)
+        case Quantity.ENERGY:
+            return _largest_unit(value, _ENERGY_UNITS)
         case Quantity.SIZE:
             return size_unit(value)
         case Quantity.SHARE:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cudacost.analysis.results import CASE_KEY, RUN_KEY, SUFFIX_KEY, Result
+from cudacost.model.loads import JOULES, SUSTAINED
 from cudacost.model.names import Param
 from cudacost.model.records import CPU_TIME, FLOPS, ITEMS, RATE, TIME
 from cudacost.model.units import Bytes, format_param
@@ -33,6 +34,9 @@ _EVERYONES = {
     FLOPS: _Term("throughput"),
     ITEMS: _Term("throughput"),
     "p99_s": _Term("99th percentile of time"),
+    SUSTAINED: _Term("sustained time"),
+    JOULES: _Term("energy"),
+    "ceiling_share": _Term("share of the ceiling"),
     "threads": _Term("threads", "{} thread(s)"),
     "arg0": _Term("first argument"),
     "arg1": _Term("second argument"),
@@ -78,6 +82,7 @@ _OURS = {
     "direction": _Term("direction", up="host to device", down="device to host", both="both ways"),
     "dst": _Term("destination GPU", "to GPU {}"),
     "elements": _Term("elements", "{} element(s)"),
+    "flops_per_byte": _Term("operations per byte", "{} operations per byte"),
     "gpu_": _Term("GPU's state", idle="idle GPU", held="GPU held by another process"),
     "heap": _Term("heap", "{} heap", neighbour="beside a live block"),
     "height": _Term("height"),
@@ -144,12 +149,20 @@ _OURS = {
     "step": _Term("step", "{}"),
     "steps": _Term("steps", "{} step(s)"),
     "total": _Term("total size", "{} in all"),
-    "type": _Term("element type", "{}", f16="FP16", bf16="BF16", f32="FP32", f64="FP64"),
+    "type": _Term(
+        "element type",
+        "{}",
+        f16="FP16",
+        bf16="BF16",
+        f32="FP32",
+        f64="FP64",
+        tf32="TF32",
+        fp8="FP8",
+    ),
     "visible": _Term("visible GPUs", all="all GPUs visible", one="one GPU visible"),
     "wait": _Term("way of waiting", spin="spinning", block="blocking", **{"yield": "yielding"}),
     "width": _Term("row width in bytes", "rows of {} B"),
     # Counters.
-    "ceiling_share": _Term("share of the read ceiling"),
     "cpu_share": _Term("share of a CPU core"),
     "cycles": _Term("clock cycles"),
     "device_bytes": _Term("device memory"),
@@ -201,6 +214,9 @@ _CASES = {
     "api/set_device": "switching the current GPU",
     "api/threads": "concurrent launches",
     "api/wait": "launching a kernel and waiting for it",
+    "compute/fma": "fused multiply-adds",
+    "compute/intensity": "reading, computing and writing",
+    "compute/matmul": "tensor-core products",
     "context/after_reset": "creating a context after a reset",
     "context/cold": "a process's first CUDA call",
     "context/cublas": "starting cuBLAS",

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 import pytest
 from pictures import faults
 from places import RECORDED
-from samples import MIB, copy, failed, row, run_of, skipped
+from samples import MIB, arithmetic, copy, failed, row, run_of, skipped
 
 from cudacost.formats.inputs import load_runs
 from cudacost.output.figures.catalogue import DESIGNS
@@ -18,7 +18,10 @@ LONG = "NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition, with WWWWWWWWWW
 
 @pytest.fixture(scope="module")
 def recorded():
-    return load_runs([RECORDED / "h100/full.json", RECORDED / "h100/quick.json"])
+    """With made-up cases of `compute/`, which they lack."""
+    runs = load_runs([RECORDED / "h100/full.json", RECORDED / "h100/quick.json"])
+    more = run_of(arithmetic(), cudacost_families="compute").cases
+    return [replace(run, cases=(*run.cases, *more)) for run in runs]
 
 
 # Each style once, and each arrangement: a page, a column, two runs, and the most runs across.

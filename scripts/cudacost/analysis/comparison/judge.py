@@ -18,6 +18,7 @@ from cudacost.analysis.comparison.pairs import Pair, measured_part, pairs_of
 from cudacost.analysis.comparison.sides import Side
 from cudacost.model.declarations import Better
 from cudacost.model.errors import CudacostError
+from cudacost.model.loads import burst_note
 from cudacost.model.metrics import TIMERS, TIMES
 from cudacost.model.proofs import VERIFIED, assurance, is_verified
 from cudacost.model.records import CPU_TIME, TIME, Case, Status
@@ -100,7 +101,7 @@ def _measured(pair: Pair, metric: Metric, policy: Policy, evidence: Evidence) ->
     if pair.common_timer and metric.name == TIME:
         notes.append(f"both timed by {TIMERS[pair.common_timer].words}")
     if metric.name == TIME:
-        notes += filter(None, [assurance(after)])
+        notes += filter(None, [burst_note(after), assurance(after)])
     values = before.values(metric.name)
     finding = CaseVerdict(
         before.name,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import quantiles
 
 from cudacost.model.declarations import Dependence
+from cudacost.model.loads import JOULES, SUSTAINED
 from cudacost.model.metrics import is_gpu_timed, quantity_of
 from cudacost.model.records import CPU_TIME, Case
 
@@ -24,6 +25,8 @@ class Noise:
 STEADY = Noise(0.01, 1.1)
 UNKNOWN_NOISE = Noise(0.01, 1.5)
 HOST_NOISE = Noise(0.05, 1.5, has_two_speeds=True)
+# The clock under a power limit follows the card's heat.
+_UNDER_LOAD = Noise(0.03, 1.2)
 _SHORT_KERNEL = Noise(0.03, 1.5)
 _DEVICE_TRANSFER = Noise(0.03, 1.8, has_two_speeds=True)
 _HOST_TRANSFER = Noise(0.05, 1.8, has_two_speeds=True)
@@ -51,6 +54,8 @@ def host_part(case: Case) -> str:
 def noise_of(case: Case, metric: str, time_s: float | None = None) -> Noise:
     """Give the noise of a case's metric, where the case takes `time_s` or else its own time."""
     dependence = case.declaration.dependence
+    if metric in {SUSTAINED, JOULES} and is_gpu_timed(case):
+        return _UNDER_LOAD
     if not quantity_of(case, metric).is_timed:
         return STEADY
     if not case.timer:

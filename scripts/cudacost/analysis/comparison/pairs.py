@@ -8,8 +8,10 @@ from cudacost.analysis.comparison.findings import THE_TIME, Metric
 from cudacost.analysis.comparison.sides import Side
 from cudacost.model.declarations import Better
 from cudacost.model.errors import CudacostError
+from cudacost.model.loads import SUSTAINED, steady_time
 from cudacost.model.metrics import TIMERS, better_of, directions_of, quantity_of
 from cudacost.model.records import TIME, Case, Repetition, Status
+from cudacost.model.units import Quantity
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Pair:
             for case in (self.before, self.after, self.declaring)
             for name, better in directions_of(case).items()
         }
+        if all(case.value(SUSTAINED) for case in (self.before, self.after)):
+            declared.setdefault(SUSTAINED, Metric(SUSTAINED, Quantity.DURATION, Better.LOWER))
         held = (x for x in {**self.asked, **declared} if self.before.value(x) is not None)
         counters = (self._asked(x) if x in self.asked else declared[x] for x in held)
         return [THE_TIME, *(each for each in counters if each.name != TIME)]
@@ -97,7 +101,21 @@ def pairs_of(base: Side, new: Side, asked: Mapping[str, Better | None]) -> dict[
         if name in new.cases
     )
     measured = (pair for pair in pairs if pair.before.status is pair.after.status is Status.OK)
-    return {pair.before.name: _on_common_timer(pair) for pair in measured}
+    return {pair.before.name: _under_load(_on_common_timer(pair)) for pair in measured}
+
+
+def _under_load(pair: Pair) -> Pair:
+    """Fill in `sustained_s` where a process did not slow, to catch a case that begins to."""
+    cases = pair.before, pair.after
+    if not any(case.value(SUSTAINED) for case in cases):
+        return pair
+
+    def filled(each: Repetition) -> Repetition:
+        steady = steady_time(each.metrics)
+        return replace(each, metrics={**each.metrics, SUSTAINED: steady}) if steady else each
+
+    before, after = (replace(x, repetitions=tuple(map(filled, x.repetitions))) for x in cases)
+    return replace(pair, before=before, after=after)
 
 
 def _on_common_timer(pair: Pair) -> Pair:

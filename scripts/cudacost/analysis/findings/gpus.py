@@ -9,10 +9,13 @@ from statistics import median
 from cudacost.analysis.comparison.findings import Comparison
 from cudacost.analysis.comparison.intervals import Estimate
 from cudacost.analysis.comparison.noise import host_part
+from cudacost.analysis.findings.compute import arithmetic_name
 from cudacost.analysis.findings.finding import Finding, Kind
 from cudacost.analysis.machines import CARD_ALLOWANCE
 from cudacost.analysis.results import Result
+from cudacost.analysis.spread import ratio_of
 from cudacost.model.declarations import Dependence
+from cudacost.model.loads import JOULES
 from cudacost.model.marks import spoiling_marks
 from cudacost.model.records import Case
 from cudacost.model.text import counted
@@ -55,12 +58,16 @@ class SpeedUp:
 
 
 def speed_ups(comparison: Comparison) -> list[SpeedUp]:
-    """Give those of the cases that both sides measured undisturbed, with one timer."""
+    """Give those of the cases that both sides measured undisturbed, with one timer.
+
+    The `timer/` family measures the clocks, and no work.
+    """
     base, new, found = comparison.base, comparison.new, []
     for name, finding in comparison.times.items():
         if (estimate := finding.speed_up) and 0 < estimate.ratio < math.inf:
             cases = base.cases[name], new.cases[name]
-            if not any(spoiling_marks(case.summary) for case in cases):
+            is_of_timer = cases[0].declaration.is_built_in and name.startswith("timer/")
+            if not is_of_timer and not any(spoiling_marks(case.summary) for case in cases):
                 found.append(SpeedUp(Result(base.runs[0], cases[0]), estimate, scope_of(*cases)))
     return found
 
@@ -83,6 +90,8 @@ def findings_between(comparison: Comparison, found: list[SpeedUp]) -> Iterator[F
     for scope, noun in _NOUNS.items():
         own = [each for each in found if each.scope is scope]
         yield from _differences(comparison, own, counted(len(own), noun))
+    yield from _arithmetic(comparison, found)
+    yield from _work_per_joule(comparison, found)
     if hosted := [each for each in found if each.scope is Scope.HOST]:
         yield _host(comparison, hosted)
 
@@ -104,6 +113,33 @@ def _differences(comparison: Comparison, found: list[SpeedUp], whole: str) -> It
             "and that much is allowed between two cards of one model."
         )
         yield _card("unclear", Kind.FACT, rest, headline, reason)
+
+
+def _arithmetic(comparison: Comparison, found: list[SpeedUp]) -> Iterator[Finding]:
+    if ceilings := [each for each in found if arithmetic_name(each.base.case)]:
+        headline = f"{comparison.new.label} computes at {span_of(ceilings)} the rate, in bursts"
+        each = "; ".join(f"{arithmetic_name(x.base.case)}, {times(x.ratio)}" for x in ceilings)
+        yield _card("arithmetic", Kind.FACT, ceilings, headline, f"By type: {each}.")
+
+
+def _work_per_joule(comparison: Comparison, found: list[SpeedUp]) -> Iterator[Finding]:
+    """A case does the same work on both, so that is the ratio of its energies."""
+    ratios = {}
+    for case in (each.base.case for each in found if each.scope is Scope.GPU):
+        before, after = case.values(JOULES), comparison.new.cases[case.name].values(JOULES)
+        if before and after and min(*before, *after) > 0:
+            ratios[case.name] = ratio_of(after, before, [case], JOULES).ratio
+    if not ratios:
+        return
+    least, most = min(ratios, key=ratios.__getitem__), max(ratios, key=ratios.__getitem__)
+    span = " to ".join(dict.fromkeys([times(ratios[least]), times(ratios[most])]))
+    headline = (
+        f"{comparison.new.label} does {span} the work for a joule, in "
+        f"{counted(len(ratios), 'case')} under steady load"
+    )
+    action = f"It does best in {most}. The energy is the whole card's."
+    number = times(median(ratios.values()))
+    yield Finding("gpus energy", Kind.FACT, number, headline, action, tag="per joule")
 
 
 def _host(comparison: Comparison, found: list[SpeedUp]) -> Finding:

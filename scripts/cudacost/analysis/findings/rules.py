@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from cudacost.analysis.findings import (
     calls,
+    compute,
     copies,
     health,
     hierarchy,
@@ -25,6 +26,7 @@ _FOR_OUR_FILES: tuple[_Rule, ...] = (
     calls.cold_start,
     ratings.slow_memory,
     ratings.host_link,
+    compute.power_limit,
     memory.stranded_memory,
     memory.retained_pool,
     copies.pinned_memory,
@@ -35,6 +37,7 @@ _FOR_OUR_FILES: tuple[_Rule, ...] = (
     row_sum.suggested_block,
     row_sum.libraries,
     row_sum.crossover,
+    compute.ceilings,
     hierarchy.levels,
     hierarchy.in_flight,
 )

@@ -8,6 +8,8 @@ from cudacost.analysis.comparison.noise import host_part
 from cudacost.analysis.machines import cpus_differ, hosts_differ
 from cudacost.analysis.results import RUN_KEY, Result
 from cudacost.analysis.spread import explain
+from cudacost.model.grouping import multimap
+from cudacost.model.loads import is_load_time, which_time
 from cudacost.model.metrics import TIMERS, quantity_of
 from cudacost.model.records import UNKNOWN, Run
 from cudacost.model.text import enumerated, printable
@@ -18,11 +20,15 @@ from cudacost.output.words import Words
 
 def method_of(points: Sequence[Point]) -> str:
     """Say what the points and their error bars are, and which clock is behind them."""
-    used = {each.case.timer for each in timed(points)}
+    bursts = [x for x in points if not is_load_time(x.metric.removesuffix("_ratio"))]
+    used = {each.case.timer for each in timed(bursts)}
     timers = [timer.words for name, timer in TIMERS.items() if name in used]
     timing = f" Timed by {', or by '.join(timers)}." if timers else ""
-    spreads = [point.spread for point in points if point.spread]
+    spreads = [point.spread for point in points if point.spread and point.spread.count]
     bars = " Error bars may be smaller than the markers."
+    by_metric = multimap((x.metric.removesuffix("_ratio"), x.result.case) for x in points)
+    which = dict.fromkeys(which_time(cases, metric) for metric, cases in by_metric.items())
+    timing += "".join(f" {each}" for each in which if each)
     return explain(spreads) + bars * any(each.count > 1 for each in spreads) + timing
 
 

@@ -7,7 +7,16 @@ from itertools import count
 
 from cudacost.analysis.results import CASE_KEY, Result, grouped, results_of
 from cudacost.model.records import FLOPS, Run
-from cudacost.output.figures.designs import api, context, copy, hierarchy, memory, row_sum, timer
+from cudacost.output.figures.designs import (
+    api,
+    compute,
+    context,
+    copy,
+    hierarchy,
+    memory,
+    row_sum,
+    timer,
+)
 from cudacost.output.figures.panels.panel import Plan
 from cudacost.output.figures.view import View, parts_of
 from cudacost.output.words import Words
@@ -30,6 +39,8 @@ DESIGNS: Mapping[str, Callable[[Sequence[Result], Words], Plan]] = {
         row_sum.row_sum_end_to_end,
         timer.timer_error,
         hierarchy.memory_hierarchy,
+        compute.roofline,
+        compute.steady_load,
     )
 }
 _MOST_AUTOMATIC, _LONERS_IN_A_FIGURE, _LONGEST_NAME = 40, 30, 60
@@ -62,10 +73,13 @@ class Catalogue:
 
         Our own cases get automatic figures only where no designed one shows any of them.
         """
-        if any(panel.values() for name in DESIGNS for panel in self.plans[name]().panels):
+        plans = {name: self.plans[name]() for name in DESIGNS}
+        filled = [name for name in DESIGNS if any(each.values() for each in plans[name].panels)]
+        points = (x for name in filled for panel in plans[name].panels for x in panel.points)
+        if any(point.result.case.declaration.is_built_in for point in points):
             designed, automatic = list(DESIGNS), list(self._foreign)
         else:
-            designed, automatic = [], [*self._foreign, *self._own]
+            designed, automatic = filled, [*self._foreign, *self._own]
         drawn, surplus = automatic[:_MOST_AUTOMATIC], automatic[_MOST_AUTOMATIC:]
         return designed + self._with_throughputs(drawn), self._with_throughputs(surplus)
 

@@ -44,6 +44,7 @@ class Series:
     `names` choose the look: the first its colour and marker, and a second its line. A name that is
     not the suite's takes the look of its `rank`. A series of two keys has two `factors` instead,
     one for its colour and one for its marker and line. A hollow one shows what lies under it.
+    A guide is a muted line with no markers.
     """
 
     names: tuple[str, ...]
@@ -52,6 +53,8 @@ class Series:
     rank: int = 0
     factors: "tuple[Series, Series] | None" = None
     is_hollow: bool = False
+    is_joined: bool = True
+    is_guide: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,9 +104,12 @@ def samples_of(looks: Mapping[Series, Look], *, joined: bool) -> dict[str, Artis
 
 def _usual_look(series: Series, slot: int, line: int) -> Look:
     colour = COLOURS[slot % len(COLOURS)]
+    look = Look(colour, _MARKERS[slot], _LINES[line], (colour, "white", "#bbbbbb")[line])
+    if series.is_guide:
+        return Look(MUTED, "", _LINES[1], "none")
     if series.is_hollow:
-        return Look(colour, _MARKERS[slot], _LINES[(line + 1) % len(_LINES)], "none")
-    return Look(colour, _MARKERS[slot], _LINES[line], (colour, "white", "#bbbbbb")[line])
+        look = replace(look, line=_LINES[(line + 1) % len(_LINES)], fill="none")
+    return look if series.is_joined else replace(look, line="none")
 
 
 def _crossed_look(hue: int, shape: int, dash: int) -> Look:

@@ -99,7 +99,7 @@ BANDWIDTH = AxisScale(RATE, "Bandwidth", unit="GB/s", factor=GIGA)
 
 def scale_for_metric(metric: str, title: str, quantity: Quantity, largest: float) -> AxisScale:
     """Choose the unit that suits a metric's values."""
-    if quantity.is_rate:
+    if quantity.is_rate or quantity is Quantity.ENERGY:
         unit, factor = unit_and_size(quantity, largest)
         if metric == ITEMS and quantity is Quantity.RATE:
             unit = unit.replace("/", " items/").strip()

@@ -72,7 +72,7 @@ def _outcome(comparison: Comparison, found: list[SpeedUp]) -> Iterator[Block]:
     if left_out := len(tried) - len(found):
         text += (
             f" Left out: {counted(left_out, 'case')} missing, failed or disturbed on one side, "
-            "or timed in another way."
+            "timed in another way, or a test of the timers."
         )
     yield Paragraph(text)
     yield Cards(list(findings_between(comparison, found)), "abreast")

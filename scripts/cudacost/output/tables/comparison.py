@@ -20,6 +20,7 @@ from cudacost.analysis.comparison.noise import host_part
 from cudacost.analysis.comparison.outcome import hiding_words, slowdown_words, warnings
 from cudacost.analysis.comparison.sides import gpu_names
 from cudacost.model.grouping import multimap
+from cudacost.model.loads import burst_note
 from cudacost.model.proofs import assurance
 from cudacost.model.records import TIME, Case
 from cudacost.model.text import counted
@@ -161,7 +162,9 @@ def speed_up_table(
 
     def notes(case: Case) -> str:
         alike = [side.cases[case.name] for side in sides if case.name in side.cases]
-        marks = ([*caveats(each), *filter(None, [assurance(each)])] for each in alike)
+        marks = (
+            [*caveats(each), *filter(None, [burst_note(each), assurance(each)])] for each in alike
+        )
         # Another GPU is usually in another host, whose speed would pass for the GPU's.
         host = filter(None, [host_part(case)])
         return ", ".join(dict.fromkeys([*host, *(mark for each in marks for mark in each)]))

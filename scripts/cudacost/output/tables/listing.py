@@ -7,6 +7,7 @@ from cudacost.analysis.results import Result, plain
 from cudacost.model import proofs
 from cudacost.model.declarations import WORDS
 from cudacost.model.grouping import multimap
+from cudacost.model.loads import JOULES, SUSTAINED, is_of_curve
 from cudacost.model.metrics import quantity_of
 from cudacost.model.records import FLOPS, ITEMS, RATE, TIME, Case, Run, Status
 from cudacost.model.units import format_time, format_value
@@ -16,9 +17,11 @@ from cudacost.output.tables.cases import caveats, metric_cell
 _HEADLINES = {
     TIME: "time",
     RATE: "rate",
-    "ceiling_share": "of ceiling",
     FLOPS: "throughput",
+    "ceiling_share": "of ceiling",
     ITEMS: "items",
+    SUSTAINED: "sustained",
+    JOULES: "energy",
 }
 _ROUTINE_COUNTERS = {*_HEADLINES, "samples", "verified", "p99_s", "host_s"}
 
@@ -28,10 +31,15 @@ def readable_list(runs: Sequence[Run], metric: str | None) -> Table:
     entries = _entries(runs)
     cases = [case for _, case in entries]
     first, *others = [metric] if metric else _HEADLINES
+    has_sustained = any(case.value(SUSTAINED) for case in cases)
     return table_of(
         Column("case", [case.name for case in cases]),
         Column("run", [run.label if len(runs) > 1 else "" for run, _ in entries]),
-        Column(metric or "time", [metric_cell(case, first) for case in cases], is_quantity=True),
+        Column(
+            metric or ("burst" if has_sustained else "time"),
+            [metric_cell(case, first) for case in cases],
+            is_quantity=True,
+        ),
         Column("spread", [_spread(case, first) for case in cases], is_quantity=True),
         *(Column(_HEADLINES[x], [_value(c, x) for c in cases], is_quantity=True) for x in others),
         Column("timer", [case.timer for case in cases]),
@@ -113,7 +121,9 @@ def _notes(case: Case, *, in_detail: bool) -> str:
         notes += [
             f"{key} {format_value(quantity_of(case, key), value)}"
             for key, value in sorted(case.summary.metrics.items())
-            if key not in _ROUTINE_COUNTERS and key not in case.kernels.counters
+            if key not in _ROUTINE_COUNTERS
+            and key not in case.kernels.counters
+            and not is_of_curve(key)
         ]
         if "host_bound" in case.summary.disturbances:
             notes.append(f"host_s {format_time(case.value('host_s') or 0)}")

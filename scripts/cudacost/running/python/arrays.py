@@ -11,15 +11,10 @@ import numpy as np
 
 from cudacost.model.errors import CudacostError
 from cudacost.running.python import frameworks
-from cudacost.running.python.library import Role, call
+from cudacost.running.python.library import ELEMENTS, Role, call
 
-# In the order of `Element` in benchmarks/harness/arrays.hpp.
-_ELEMENTS = (
-    "uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64",
-    "float8_e5m2", "float8_e4m3fn", "bfloat16", "float16", "float32", "float64",
-)  # fmt: skip
 _PARTS = {"complex32": "float16", "complex64": "float32", "complex128": "float64"}
-_READABLE = {*_ELEMENTS, *_PARTS, "bool"}
+_READABLE = {*ELEMENTS, *_PARTS, "bool"}
 _MOST_DIMENSIONS = 8
 
 
@@ -89,7 +84,7 @@ class View:
         if len(merged) > _MOST_DIMENSIONS:
             raise CudacostError(f"an array has over {_MOST_DIMENSIONS} strides; make it contiguous")
         shape, strides = zip(*merged or [(1, self.item_bytes)], strict=True)
-        element = 0 if self.dtype == "bool" else _ELEMENTS.index(_PARTS.get(self.dtype, self.dtype))
+        element = 0 if self.dtype == "bool" else ELEMENTS.index(_PARTS.get(self.dtype, self.dtype))
         return ctypes.byref(_Array(self.address, element, 0, len(shape), shape, strides))
 
 

@@ -3,17 +3,19 @@
 import math
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NoReturn, TypedDict, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Literal, NoReturn, TypedDict, TypeVar, Unpack, cast, get_args
 
 from cudacost.model.errors import CudacostError
 from cudacost.running.python import frameworks
-from cudacost.running.python.library import NO_CALLBACK, Callback, CannotRunError, call
+from cudacost.running.python.library import ELEMENTS, NO_CALLBACK, Callback, CannotRunError, call
 from cudacost.running.python.plain_calls import PlainCalls
 
 if TYPE_CHECKING:
     from cudacost.running.python.owned_inputs import Keys
 
 WORD = re.compile(r"[\w.+-]+", re.ASCII)
+
+Arithmetic = Literal["f32", "f64", "f64_tensor", "tf32", "f16", "bf16", "fp8"]
 
 _T = TypeVar("_T")
 _MOST = 2.0**63
@@ -55,10 +57,15 @@ class Bench:
             return cast("_T", self._measure_checked(work, prepare, checks))
         calls = PlainCalls(work, prepare)
         stream = frameworks.current_stream()
+        timed = Callback(calls.call), Callback(calls.before)
         try:
-            self._call("measure", stream, Callback(calls.call), Callback(calls.before))
+            self._call("measure", stream, *timed, _bare(work), _bare(prepare))
         finally:
             del calls.results[:-1]
+        results = calls.last if isinstance(calls.last, tuple | list) else [calls.last]
+        for name in {str(getattr(x, "dtype", "")).removeprefix("torch.") for x in results}:
+            if name in ELEMENTS:
+                self._tell("works_on", ELEMENTS.index(name))
         self._calls = calls
         return cast("_T", calls.last)
 
@@ -70,7 +77,7 @@ class Bench:
         written = checks.get("in_place", ()), checks.get("out", ())
         owned = OwnedInputs(work, checks["inputs"], checks.get("reference"), prepare, *written)
         steps = owned.renew, owned.refill, owned.others, owned.rewind, owned.answer, owned.spare
-        callbacks = map(Callback, (owned.call, owned.before, *steps))
+        callbacks = *map(Callback, (owned.call, owned.before, *steps)), _bare(prepare)
         tolerance = _tolerance(checks.get("rtol"), checks.get("atol"))
         stream, allows_trivial = frameworks.current_stream(), checks.get("allow_trivial", False)
         try:
@@ -123,9 +130,15 @@ class Bench:
         """State the bytes that one call reads and writes, for `bytes_per_second`."""
         self._tell("moves", nbytes)
 
-    def computes(self, flops: float) -> None:
-        """State one call's floating-point operations, for `flops_per_second`."""
-        self._tell("computes", flops)
+    def computes(self, flops: float, kind: Arithmetic | None = None) -> None:
+        """State one call's floating-point operations, for `flops_per_second`.
+
+        With no `kind`, the ceiling is that of the inputs' type, or else of the result's.
+        """
+        require_amount("computes", flops)
+        if kind is not None:
+            require_one_of(kind, get_args(Arithmetic), "the kind of arithmetic")
+        self._call("computes", float(flops), kind or "")
 
     def processes(self, items: float) -> None:
         """State one call's items, for `items_per_second`."""
@@ -156,14 +169,30 @@ class Bench:
         raise CannotRunError(reason)
 
     def _tell(self, verb: str, amount: float, most: float = _MOST) -> None:
-        if not 0 <= amount < most:
-            raise CudacostError(f"{verb} takes a number from 0 to {most:.0e}, and got {amount}")
+        require_amount(verb, amount, most)
         self._call("tell", verb, float(amount))
 
     def _call(self, name: str, *arguments: object) -> str:
         if self._handle is None:
             raise CudacostError("this bench belongs to a case that has ended")
         return call(name, self._handle, *arguments)
+
+
+def _bare(function: Callable[[], object] | None) -> object:
+    """For a steady load, in which no result is kept."""
+    return Callback(lambda _: function()) if function else NO_CALLBACK
+
+
+def require_amount(verb: str, amount: float, most: float = _MOST) -> None:
+    """Refuse what is no count of bytes, operations or calls."""
+    if isinstance(amount, str | tuple | list) or not 0 <= amount < most:
+        raise CudacostError(f"{verb} takes a number from 0 to {most:.0e}, and got {amount!r}")
+
+
+def require_one_of(chosen: object, choices: tuple[str, ...], what: str) -> None:
+    """Name the choices where a word is none of them."""
+    if chosen not in choices:
+        raise CudacostError(f"{what} must be one of {', '.join(choices)}, and is {chosen!r}")
 
 
 def require_callable(work: object, prepare: object, checks: Checks) -> None:

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from typing import TypeVar, get_args, overload
 
 from cudacost.model.errors import CudacostError
+from cudacost.model.units import Quantity
 from cudacost.running.python.axes import Axis, axis_of
-from cudacost.running.python.bench import require_word
-from cudacost.running.python.timing import Timer, require_one_of
+from cudacost.running.python.bench import require_one_of, require_word
+from cudacost.running.python.timing import Timer
 
 _Body = TypeVar("_Body", bound=Callable[..., object])
-_UNITS = (
-    "number", "seconds", "bytes", "share", "per_second", "bytes_per_second", "flops_per_second",
-)  # fmt: skip
+_UNITS = tuple(each.value for each in Quantity)
 _DIRECTIONS = ("lower", "higher", "unjudged")
 
 

@@ -20,6 +20,13 @@ class CannotRunError(CudacostError):
     """The work cannot run here. It skips a case."""
 
 
+# In the order of `Element` in benchmarks/harness/arrays.hpp.
+ELEMENTS = (
+    "uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64",
+    "float8_e5m2", "float8_e4m3fn", "bfloat16", "float16", "float32", "float64",
+)  # fmt: skip
+
+
 class Role(IntEnum):
     """An array's part in a call, as in benchmarks/harness/operand.hpp."""
 
@@ -44,14 +51,15 @@ _FUNCTIONS: dict[str, tuple[type, ...]] = {
     "add_case": (c_void_p, c_char_p, c_char_p, c_char_p, _Callback, _Callback),
     "add_axis": (c_void_p, c_char_p, c_char_p, c_char_p),
     "add_counter": (c_void_p, c_char_p, c_char_p, c_char_p),
-    "with_bench": (c_char_p, _Callback),
+    "with_bench": (c_char_p, c_bool, _Callback),
     "word": (c_void_p, c_char_p),
-    "measure": (c_void_p, c_void_p, _Callback, _Callback),
-    "measure_checked": (c_void_p, c_void_p, *[_Callback] * 8, *_DEMANDS),
+    "measure": (c_void_p, c_void_p, *[_Callback] * 4),
+    "measure_checked": (c_void_p, c_void_p, *[_Callback] * 9, *_DEMANDS),
     "give": (c_void_p, c_int, c_void_p, c_char_p),
     "fingerprint": (c_void_p,),
     "compare": (_Callback, c_double, c_double),
     "tell": (c_void_p, c_char_p, c_double),
+    "computes": (c_void_p, c_double, c_char_p),
     "report": (c_void_p, c_char_p, c_double),
     "note": (c_void_p, c_char_p, c_char_p),
     "verify": (c_void_p, *[_Callback] * 4, c_bool, *_DEMANDS),

@@ -9,15 +9,18 @@ from typing import Literal, Unpack, get_args
 
 from cudacost.model.errors import CudacostError
 from cudacost.model.kernels import kernels_in
+from cudacost.model.loads import CLOCK, JOULES, NO_ENERGY, SUSTAINED
 from cudacost.model.marks import explained
 from cudacost.model.proofs import advice_on
-from cudacost.model.records import Repetition, Status
-from cudacost.model.units import format_time
-from cudacost.running.python.bench import Bench, Checks, require_callable
+from cudacost.model.records import FLOPS, RATE, Repetition, Status
+from cudacost.model.units import Quantity, format_time, format_value
+from cudacost.running.python.bench import Bench, Checks, require_callable, require_one_of
 from cudacost.running.python.library import Callback, TakeNumber, call
 
 Timer = Literal["kernel", "device", "host"]
 Cache = Literal["cold", "warm"]
+
+_BURST = "this is a burst; the power limit may slow a long run, which sustained=True measures"
 
 _in_use = threading.Lock()
 
@@ -34,6 +37,15 @@ class Timing:
     host_seconds: float = 0.0
     verified: bool = False
     max_error: float | None = None
+    bytes_per_second: float | None = None
+    flops_per_second: float | None = None
+    ceiling_share: float | None = None
+    bound: str = ""  # "memory", or the kind of arithmetic.
+    may_be_burst: bool = False
+    sustained_seconds: float | None = None
+    sustained_mhz: float | None = None
+    joules: float | None = None
+    no_energy: str = ""  # Why there are no joules.
 
     @property
     def seconds(self) -> float:
@@ -51,8 +63,26 @@ class Timing:
         method += ", verified" if self.verified else ""
         lines = [f"{format_time(self.seconds)}, spread {self.spread:.1%} ({method})"]
         lines += (f"  {format_time(took):>8}  {name}" for name, took in self.kernels.items())
+        lines += (f"  {each}" for each in (self._rates(), self._load()) if each)
         lines += (f"  disturbed: {explained(mark)}" for mark in self.disturbed)
         return "\n".join(lines)
+
+    def _rates(self) -> str:
+        rates = {Quantity.BANDWIDTH: self.bytes_per_second, Quantity.FLOPS: self.flops_per_second}
+        text = " and ".join(format_value(kind, rate) for kind, rate in rates.items() if rate)
+        if self.ceiling_share is None:
+            return text
+        what = "memory" if self.bound == "memory" else f"{self.bound} arithmetic"
+        return f"{text}: {self.ceiling_share:.0%} of the ceiling, bound by {what}"
+
+    def _load(self) -> str:
+        if self.sustained_seconds is None:
+            return _BURST if self.may_be_burst else ""
+        clock = f" at {self.sustained_mhz:,.0f} MHz" if self.sustained_mhz else ""
+        energy = f"no energy, since {self.no_energy}"
+        if self.joules is not None:
+            energy = f"{format_value(Quantity.ENERGY, self.joules)} a call"
+        return f"sustained: {format_time(self.sustained_seconds)}{clock}, {energy}"
 
 
 def time(
@@ -61,20 +91,21 @@ def time(
     cache: Cache | None = None,
     timer: Timer = "kernel",
     prepare: Callable[[], object] | None = None,
+    moves: int | None = None,
+    computes: float | None = None,
+    sustained: bool = False,
     **checks: Unpack[Checks],
 ) -> Timing:
     """Time the GPU work that `fn` queues, after an untimed `prepare` for each call.
 
     The cache is cold unless you ask for a warm one, or use the host timer. With `inputs`, each call
-    is `fn(*inputs())`, and is checked against `reference`.
+    is `fn(*inputs())`, and is checked against `reference`. The bytes that a call `moves` and the
+    operations that it `computes` give its share of the ceiling. `sustained` adds 2 s of load.
     """
     require_callable(fn, prepare, checks)
-    require_one_of(timer, get_args(Timer), "timer")
-    if cache is None:
-        cache = "warm" if timer == "host" else "cold"
-    require_one_of(cache, get_args(Cache), "cache")
-    if (timer, cache) == ("host", "cold"):
-        raise CudacostError('the host timer does not flush the cache; use timer="kernel"')
+    cache = _cache_for(timer, cache)
+    if sustained and timer == "host":
+        raise CudacostError('sustained needs a timer on the GPU; use timer="kernel"')
     numbers: list[tuple[str, float]] = []
     labels: list[str] = []
 
@@ -82,6 +113,10 @@ def time(
         bench = Bench(handle)
         if cache == "warm":
             bench.keep_cache_warm()
+        if moves is not None:
+            bench.moves(moves)
+        if computes is not None:
+            bench.computes(computes)
         bench.measure(fn, prepare, **checks)
         bench.close()
         take = TakeNumber(lambda name, value: numbers.append((name.decode(), value)))
@@ -90,7 +125,7 @@ def time(
     if not _in_use.acquire(blocking=False):
         raise CudacostError("cudacost.time cannot time two things at once")
     try:
-        call("with_bench", timer, Callback(body))
+        call("with_bench", timer, bool(sustained), Callback(body))
     finally:
         _in_use.release()
     timing = _timing_of(numbers, labels[0], timer, cache)
@@ -101,10 +136,14 @@ def time(
     return timing
 
 
-def require_one_of(chosen: object, choices: tuple[str, ...], what: str) -> None:
-    """Name the choices where a word is none of them."""
-    if chosen not in choices:
-        raise CudacostError(f"{what} must be one of {', '.join(choices)}, and is {chosen!r}")
+def _cache_for(timer: Timer, asked: Cache | None) -> Cache:
+    require_one_of(timer, get_args(Timer), "timer")
+    if asked is None:
+        return "warm" if timer == "host" else "cold"
+    require_one_of(asked, get_args(Cache), "cache")
+    if (timer, asked) == ("host", "cold"):
+        raise CudacostError('the host timer does not flush the cache; use timer="kernel"')
+    return asked
 
 
 def _timing_of(numbers: list[tuple[str, float]], label: str, timer: Timer, cache: Cache) -> Timing:
@@ -120,4 +159,13 @@ def _timing_of(numbers: list[tuple[str, float]], label: str, timer: Timer, cache
         host_seconds=counters["host_s"],
         verified="verified" in counters,
         max_error=counters.get("max_error"),
+        bytes_per_second=counters.get(RATE),
+        flops_per_second=counters.get(FLOPS),
+        ceiling_share=counters.get("ceiling_share"),
+        bound=labelled.tags.get("ceiling") or labelled.tags.get("bound", ""),
+        may_be_burst="load" in labelled.tags,
+        sustained_seconds=counters.get(SUSTAINED),
+        sustained_mhz=counters.get(CLOCK),
+        joules=counters.get(JOULES),
+        no_energy=NO_ENERGY.get(labelled.tags.get("no_energy", ""), ""),
     )

@@ -14,6 +14,7 @@ from cudacost.analysis.comparison.intervals import FAMILY_RISK
 from cudacost.analysis.comparison.noise import host_part
 from cudacost.analysis.comparison.sides import gpu_names
 from cudacost.analysis.results import Result
+from cudacost.model.loads import which_time
 from cudacost.model.records import Case, Status
 from cudacost.model.text import counted
 from cudacost.model.units import Quantity
@@ -125,6 +126,7 @@ def _method(subject: str, comparisons: Sequence[Comparison], skipped: int) -> st
         f"Values are medians. {subject} compares geometric means over processes.",
         f"The confidence intervals hold together at {1 - FAMILY_RISK:.1%}.",
         "With one process on a side, an interval is an assumed margin." * (1 in counts),
+        which_time(x for each in comparisons for x in each.new.cases.values()),
         f"Left out: {counted(skipped, 'skipped case')}." * bool(skipped),
     ]
     return latex(" ".join(filter(None, sentences)))

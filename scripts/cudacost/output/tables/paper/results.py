@@ -12,6 +12,7 @@ from cudacost.analysis.machines import hosts_differ
 from cudacost.analysis.results import RUN_KEY, Result, known_metric, results_of
 from cudacost.analysis.spread import RATIO_METHOD, explain
 from cudacost.model.errors import CudacostError
+from cudacost.model.loads import is_load_time, which_time
 from cudacost.model.metrics import TIMERS, quantity_of, shared_quantity
 from cudacost.model.privacy import file_name
 from cudacost.model.records import CPU_TIME, TIME, Run
@@ -148,7 +149,8 @@ class _Cells:
             percent = math.ceil(1000 * reach) / 10
             text += f" No interval reaches more than {percent:,.1f}% from its median."
         timed = self._timed(self._measured[0], metric) if len(self._timers) == 1 else []
-        return " ".join([latex(text), *timed])
+        which = which_time([each.case for each in self._measured], metric)
+        return " ".join(filter(None, [latex(text), *timed, latex(which)]))
 
     def _notes(self, result: Result, metric: str) -> list[str]:
         is_timed = quantity_of(result.case, metric).is_timed
@@ -161,7 +163,8 @@ class _Cells:
     @staticmethod
     def _timed(result: Result, metric: str) -> list[str]:
         timer = TIMERS.get(result.case.timer)
-        is_timed = metric != CPU_TIME and quantity_of(result.case, metric).is_timed
+        has_own_clock = metric == CPU_TIME or is_load_time(metric)
+        is_timed = not has_own_clock and quantity_of(result.case, metric).is_timed
         return [latex(f"Timed with {timer.words}.")] if timer and is_timed else []
 
 

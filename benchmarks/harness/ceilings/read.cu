@@ -1,4 +1,4 @@
-#include "rivals.hpp"
+#include "kernels.hpp"
 
 namespace cudacost {
 namespace {

@@ -1,0 +1,121 @@
+#include "steady_load.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <thread>
+
+#include "../clock.hpp"
+#include "sampling.hpp"
+#include "stream_timer.hpp"
+
+namespace cudacost {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::array window_ends{0.03, 0.06, 0.12, brief_load_seconds, 0.5, 1.0, full_load_seconds};
+// The GPU is idle for some tens of microseconds after each wait.
+constexpr double seconds_between_waits = 0.01;
+constexpr auto polling_period = 2ms;
+// The card averages its power over about this long.
+constexpr auto least_rest = 200ms;
+constexpr double longest_rest_seconds = 1;
+
+// NVML can take milliseconds to answer, in which the GPU must not run dry.
+class PowerLog {
+ public:
+  explicit PowerLog(const std::function<PowerReading()>& read)
+      : thread_([this, &read](const std::stop_token& stop) {
+          do {
+            readings_.push_back(read());
+            std::this_thread::sleep_for(polling_period);
+          } while (!stop.stop_requested());
+        }) {}
+
+  std::vector<PowerReading> finish() {
+    thread_.request_stop();
+    thread_.join();
+    return readings_;
+  }
+
+ private:
+  std::vector<PowerReading> readings_;
+  std::jthread thread_;
+};
+
+struct TimedCalls {
+  double seconds = 0;
+  double calls = 0;
+
+  void operator+=(const TimedCalls& more) { seconds += more.seconds, calls += more.calls; }
+};
+
+TimedCalls run_some(const Load& load) {
+  if (load.prepare) load.prepare(), load.wait();
+  const int calls = load.prepare
+                        ? 1
+                        : static_cast<int>(std::max(
+                              seconds_between_waits / std::max(load.call_seconds, 1e-6), 1.0));
+  const double seconds = host_seconds_in([&] {
+    for (int call = 0; call < calls; ++call) load.queue();
+    load.wait();
+  });
+  return {seconds, static_cast<double>(calls)};
+}
+
+void describe_power(SteadyLoad& steady, const std::vector<PowerReading>& readings) {
+  std::vector<double> clocks;
+  for (const PowerReading& reading : readings) {
+    if (reading.clock_mhz) clocks.push_back(*reading.clock_mhz);
+    steady.is_capped |= reading.is_capped;
+  }
+  if (!clocks.empty()) steady.clock_mhz = median(clocks);
+  steady.watts = watts_in(readings);
+}
+
+void recover(const Load& load) {
+  std::this_thread::sleep_for(least_rest);
+  for (const Stopwatch resting;
+       resting.seconds() < longest_rest_seconds && load.read_power().is_capped;)
+    std::this_thread::sleep_for(10 * polling_period);
+}
+
+}  // namespace
+
+SteadyLoad run_steadily(const Load& load) {
+  const double steady_after = load.seconds > brief_load_seconds ? load.seconds / 4 : window_ends[2];
+  SteadyLoad steady;
+  TimedCalls late;
+  std::optional<PowerLog> log;
+  load.wait();
+  const double start = host_clock_seconds();
+  const auto elapsed = [&] { return host_clock_seconds() - start; };
+  for (const double until : window_ends) {
+    // A long call skips some windows. The last one always runs.
+    if (until > load.seconds || (elapsed() >= until && until < load.seconds)) continue;
+    if (until > steady_after && !log) log.emplace(load.read_power);
+    TimedCalls window = run_some(load);
+    while (elapsed() < until) window += run_some(load);
+    steady.windows.push_back({until, window.seconds / window.calls});
+    if (log) late += window;
+  }
+  steady.call_seconds = late.seconds / late.calls;
+  if (log) describe_power(steady, log->finish());
+  if (steady.is_capped || steady.call_seconds > 1.02 * steady.windows.front().call_seconds)
+    recover(load);
+  return steady;
+}
+
+std::optional<double> watts_in(std::span<const PowerReading> readings) {
+  std::vector<std::pair<double, double>> steps;
+  for (std::size_t at = 1; at < readings.size(); ++at) {
+    const auto& before = readings[at - 1].joules;
+    const auto& after = readings[at].joules;
+    if (before && after && after != before) steps.emplace_back(readings[at].seconds, *after);
+  }
+  if (steps.size() < 2 || steps.back().second <= steps.front().second) return std::nullopt;
+  return (steps.back().second - steps.front().second) / (steps.back().first - steps.front().first);
+}
+
+}  // namespace cudacost
