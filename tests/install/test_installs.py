@@ -80,7 +80,10 @@ def test_profiling_a_program(installed):
         pytest.skip("the build has no CUPTI, and so no tracer")
     stand_in = f"LD_LIBRARY_PATH={program.parent}"
     installed("cudacost", "profile", "--out=run.profile", "--", "env", stand_in, program, "host")
-    assert "handed 1 MiB of pinned" in installed("cudacost", "profile", "run.profile").stdout
+    shown = installed("cudacost", "profile", "run.profile", "--format=json").stdout
+    (kernel,) = json.loads(shown)["kernels"]
+    assert (kernel["name"], kernel["count"]) == ("scale<float>", 11)
+    assert kernel["where"].startswith("launch (program.cpp:")
 
 
 @installed_by("wheel", "moved_prefix")
