@@ -41,7 +41,7 @@ void Bench::measure_stream_work(const StreamWork& work, const std::function<void
       [&, given = std::exchange(stream_, stream_.value_or(own))] { stream_ = given; });
   take_stream_samples([&](cudaStream_t stream) { calls.work(stream); }, [&] { calls.prepare(); });
   calls.finish(*this);
-  sustain(work, prepare);
+  sustain(work, calls.with_rewind(prepare));
 }
 
 void Bench::keep(StreamWork work, std::function<void()> prepare, const void* caller) {

@@ -48,11 +48,13 @@ void measure(Bench& bench, cudaStream_t stream, const StreamWork& work,
   bench.take_stream_samples(work, prepare);
 }
 
-// `work` keeps no result, and `prepare` is null unless it is the user's.
-bool sustain(Bench& bench, Callback work, Callback prepare) {
-  const std::function<void()> each = [prepare] { call(prepare); };
-  return bench.sustain([work](cudaStream_t /*stream*/) { call(work); },
-                       prepare != nullptr ? each : nullptr);
+StreamWork work_of(Callback work) {
+  return [work](cudaStream_t /*stream*/) { call(work); };
+}
+
+std::function<void()> prepare_of(Callback prepare) {
+  if (prepare == nullptr) return {};
+  return [prepare] { call(prepare); };
 }
 
 // The callback adds to its subject with cudacost_give.
@@ -94,10 +96,9 @@ extern "C" Outcome cudacost_word(const Bench* bench, const char* key) {
 extern "C" Outcome cudacost_measure(Bench* bench, cudaStream_t stream, Callback work,
                                     Callback prepare, Callback bare_work, Callback bare_prepare) {
   return outcome_of([&] {
-    measure(
-        *bench, stream, [work](cudaStream_t /*stream*/) { call(work); },
-        [prepare] { call(prepare); });
-    if (!sustain(*bench, bare_work, bare_prepare)) return;
+    measure(*bench, stream, work_of(work), prepare_of(prepare));
+    // The bare work keeps no result, and the bare prepare is null unless the user gave one.
+    if (!bench->sustain(work_of(bare_work), prepare_of(bare_prepare))) return;
     // What is verified must come from a call that Python has kept.
     call(prepare), call(work);
     check(cudaDeviceSynchronize());
@@ -114,15 +115,15 @@ extern "C" Outcome cudacost_measure_checked(Bench* bench, cudaStream_t stream, C
     const std::array steps{renew, refill, others, rewind, answer, spare};
     CheckedCalls calls(
         {.supply = [&](Step step) { return given_by(steps.at(static_cast<int>(step))); },
-         .work = [work](cudaStream_t /*stream*/) { call(work); },
-         .prepare = [prepare] { call(prepare); },
+         .work = work_of(work),
+         .prepare = prepare_of(prepare),
          .demands = demands_of(relative, absolute, allows_trivial),
          .stays_warm = bench->stays_warm(),
          .work_chooses_types = true});
     measure(
         *bench, stream, [&](cudaStream_t given) { calls.work(given); }, [&] { calls.prepare(); });
     calls.finish(*bench);
-    sustain(*bench, work, bare_prepare);
+    bench->sustain(work_of(work), calls.with_rewind(prepare_of(bare_prepare)));
   });
 }
 

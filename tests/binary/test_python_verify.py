@@ -172,6 +172,20 @@ def test_work_in_place_is_declared(reference, cache):
         owned(add(0), **options)
 
 
+def test_a_steady_load_gives_work_in_place_its_input_again():
+    was_sorted = []
+
+    def sort(x):
+        was_sorted.append(bool((np.diff(x) >= 0).all()))
+        launch(5000 * US)
+        x.sort()
+
+    timing = owned(sort, reference=np.sort, in_place=0, sustained=True)
+    assert timing.sustained_seconds == pytest.approx(timing.seconds, rel=0.01)
+    assert len(was_sorted) > 400
+    assert not any(was_sorted)
+
+
 def test_a_coarser_result_is_judged_by_its_own_type_only_if_an_input_is_as_coarse():
     def product(x, steps):
         return x * steps.astype(np.float32)

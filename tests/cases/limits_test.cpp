@@ -182,6 +182,21 @@ TEST(SteadyLoad, OnRequestEachCallIsStillPreparedAndAMissingEnergyHasItsReason) 
   EXPECT_THAT(result_with(plain, {"--sustained"}, shared).label(), HasSubstr("no_energy=shared"));
 }
 
+TEST(SteadyLoad, WorkInPlaceNeverMeetsItsOwnOutput) {
+  int most = 0;
+  const auto body = [&](Bench& bench) {
+    const Operand<int> x = bench.in_place<int>(1, 0, 99);
+    bench.reference([&] { x[0] += 100; });
+    bench.measure([&](cudaStream_t stream) {
+      const auto add = [&most, data = x.data()] { most = std::max(most, *data), *data += 100; };
+      check(fake::launch(stream, {.body = add, .seconds = 5e-3}));
+    });
+  };
+  const Result result = result_with(body, {"--sustained"});
+  EXPECT_NEAR(result.number("sustained_s"), 5e-3, 2e-5);
+  EXPECT_LT(most, 100);
+}
+
 TEST(SteadyLoad, EnergyIsThePowerTimesTheSteadyTime) {
   fake::reset(fake::machine_with(1));
   std::atomic<int> readings = 0;

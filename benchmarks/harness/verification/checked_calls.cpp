@@ -99,6 +99,15 @@ void CheckedCalls::fail(const std::string& fault) const {
   throw std::runtime_error("wrong result in call " + std::to_string(calls_ + 1) + ": " + fault);
 }
 
+std::function<void()> CheckedCalls::with_rewind(std::function<void()> prepare) const {
+  if (with_role(inputs_, Role::in_place).empty()) return prepare;
+  return [supply = setup_.supply, prepare = std::move(prepare)] {
+    supply(Step::rewind);
+    settle();
+    if (prepare) prepare();
+  };
+}
+
 void CheckedCalls::finish(Bench& bench) {
   check_last_call();
   for (const Given& input : inputs_) bench.works_on(input.array.element);

@@ -36,6 +36,8 @@ class CheckedCalls {
   void work(cudaStream_t stream);
   // Checks the last timed call and some more, and tells the bench.
   void finish(Bench& bench);
+  // For later calls that go unchecked. Work in place would otherwise be timed on its own output.
+  std::function<void()> with_rewind(std::function<void()> prepare) const;
 
  private:
   // Work may take another path in each of its first calls, so none of those goes unchecked.

@@ -9,7 +9,7 @@ SUSTAINED, JOULES, CLOCK = "sustained_s", "joules", "sustained_mhz"
 NO_ENERGY = {
     "shared": "another process was using the GPU",
     "no_counter": "NVML has no energy counter for this GPU",
-    "prepare": "it would include that of prepare",
+    "prepare": "it would include that of preparing each call",
     "several_gpus": "the case uses several GPUs",
 }
 
