@@ -69,10 +69,7 @@ void Bench::works_on(Element element) {
 double Bench::known_rate(const std::string& what, const std::function<double()>& measure) {
   const std::string identity = conditions_->identity_of(device());
   if (const auto known = conditions_->ceilings->find(identity, what)) return *known;
-  const auto is_shared = [&] {
-    return std::ranges::count(conditions_->disturbances_of(device()), "shared") > 0;
-  };
-  if (is_shared()) throw Skip("a shared GPU shows no ceiling");
+  if (conditions_->is_shared(device())) throw Skip("a shared GPU shows no ceiling");
   const double rate = measure();
   if (conditions_->disturbances_of(device()).empty())
     conditions_->ceilings->add(identity, what, rate);

@@ -63,7 +63,7 @@ bool Bench::sustain(const StreamWork& work, const std::function<void()>& prepare
 void Bench::report_power(const SteadyLoad& load, bool is_prepared) {
   if (load.clock_mhz) report("sustained_mhz", *load.clock_mhz);
   // The counter is of the whole card, whoever uses it.
-  if (std::ranges::count(conditions_->disturbances_of(device()), "shared") > 0) {
+  if (conditions_->is_shared(device())) {
     note("no_energy", "shared");
   } else if (devices_used().size() > 1) {
     note("no_energy", "several_gpus");

@@ -1,8 +1,14 @@
 #include "conditions.hpp"
 
+#include <algorithm>
+
 #include "system/linux.hpp"
 
 namespace cudacost {
+
+bool Conditions::is_shared(int at) const {
+  return std::ranges::count(disturbances_of(at), "shared") > 0;
+}
 
 void Conditions::watch_with(const Nvml& nvml) {
   disturbances_of = [this, &nvml](int at) { return nvml.disturbances_of(machine.gpus.at(at)); };

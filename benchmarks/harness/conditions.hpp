@@ -31,6 +31,8 @@ struct Conditions {
   std::function<std::string(int device)> identity_of = [](int at) { return std::to_string(at); };
   std::shared_ptr<KnownRates> ceilings = std::make_shared<KnownRates>();
 
+  // Whether another process uses it at this moment.
+  bool is_shared(int at) const;
   // From then on it asks `nvml`, which must outlive that, and keeps ceilings in the user's cache.
   void watch_with(const Nvml& nvml);
 };

@@ -1,6 +1,5 @@
 #include "executor.hpp"
 
-#include <algorithm>
 #include <iostream>
 
 #include "../check.hpp"
@@ -13,10 +12,6 @@ namespace {
 
 bool uses_context(const Case& definition) {
   return definition.needs_gpu && definition.timer != Timer::process;
-}
-
-bool is_shared(const Conditions& conditions) {
-  return std::ranges::count(conditions.disturbances_of(conditions.device), "shared") > 0;
 }
 
 // A result is shared, so only the terminal gets the folders that a message names.
@@ -32,7 +27,7 @@ std::variant<Measurement, Problem> Executor::attempt(const Instance& instance) {
   const Case& definition = *instance.definition;
   const auto range = profiler_range(instance.name.c_str());
   try {
-    if (definition.fills_device && is_shared(*conditions_)) {
+    if (definition.fills_device && conditions_->is_shared(conditions_->device)) {
       throw Skip("another compute process is using the GPU, which this case would fill");
     }
     Bench bench(*conditions_, instance.timer, instance.params, definition.needs_gpu);

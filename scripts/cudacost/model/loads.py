@@ -36,8 +36,8 @@ def curve_in(counters: Mapping[str, float]) -> dict[float, str]:
 
 def steady_time(counters: Mapping[str, float]) -> float | None:
     """A case that was tried and did not slow has no `sustained_s`. Its curve's end stands in."""
-    last = [counters[name] for name in curve_in(counters).values()][-1:]
-    return counters.get(SUSTAINED, next(iter(last), None))
+    curve = curve_in(counters)
+    return counters.get(SUSTAINED, counters[curve[max(curve)]] if curve else None)
 
 
 def slowing_of(case: Case) -> float:

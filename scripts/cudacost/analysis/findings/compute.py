@@ -6,7 +6,7 @@ from cudacost.analysis.comparison.sides import side_of
 from cudacost.analysis.findings.finding import Finding, Kind
 from cudacost.analysis.findings.measured import Measured, evidence, gap_of
 from cudacost.model.loads import SUSTAINED, slowing_of
-from cudacost.model.records import FLOPS, RATE, Case
+from cudacost.model.records import FLOPS, RATE, TIME, Case
 from cudacost.model.text import counted
 from cudacost.model.units import Quantity, format_number, format_time, format_value
 
@@ -21,10 +21,9 @@ def arithmetic_name(case: Case) -> str:
 
 def ceilings(measured: Measured) -> Iterator[Finding]:
     """Each type's rate, and the work on a byte that it takes to reach it."""
-    cases = [x for stem in _CORES for x in measured.having(stem) if x.value(FLOPS)]
-    if not (cases := list(filter(arithmetic_name, cases))):
+    ours = (case for stem in _CORES for case in measured.having(stem) if arithmetic_name(case))
+    if not (rates := [(case, rate) for case in ours if (rate := case.value(FLOPS))]):
         return
-    rates = [(case, case.value(FLOPS) or 0) for case in cases]
     lead, rate = next(((x, rate) for x, rate in rates if x.params["type"] == "bf16"), rates[0])
     bandwidth = max((x.value(RATE) or 0 for x in measured.having("compute/intensity")), default=0)
     action = "Give a kernel's bytes and operations to see its share of the ceiling."
@@ -38,7 +37,7 @@ def ceilings(measured: Measured) -> Iterator[Finding]:
         f"A burst of {arithmetic_name(lead)} reaches {_rate(rate)}",
         action,
         tuple(f"{arithmetic_name(case)}: {_rate(each)}." for case, each in rates),
-        evidence(*cases, metric=FLOPS),
+        evidence(*(case for case, _ in rates), metric=FLOPS),
         see="roofline",
     )
 
@@ -54,7 +53,7 @@ def power_limit(measured: Measured) -> Iterator[Finding]:
     if not slowed:
         return
     worst = max(slowed, key=slowing_of)
-    burst, sustained = (format_time(worst.value(x) or 0) for x in ("time_s", SUSTAINED))
+    burst, sustained = (format_time(worst.value(x) or 0) for x in (TIME, SUSTAINED))
     yield Finding(
         "power_limit",
         Kind.TRAP,

@@ -81,7 +81,10 @@ def scope_of(*cases: Case) -> Scope:
 
 def span_of(found: list[SpeedUp]) -> str:
     """Give `1.09× to 1.46×`, or one ratio where they are alike."""
-    ratios = [each.ratio for each in found]
+    return _span([each.ratio for each in found])
+
+
+def _span(ratios: list[float]) -> str:
     return " to ".join(dict.fromkeys([times(min(ratios)), times(max(ratios))]))
 
 
@@ -131,8 +134,7 @@ def _work_per_joule(comparison: Comparison, found: list[SpeedUp]) -> Iterator[Fi
             ratios[case.name] = ratio_of(after, before, [case], JOULES).ratio
     if not ratios:
         return
-    least, most = min(ratios, key=ratios.__getitem__), max(ratios, key=ratios.__getitem__)
-    span = " to ".join(dict.fromkeys([times(ratios[least]), times(ratios[most])]))
+    most, span = max(ratios, key=ratios.__getitem__), _span([*ratios.values()])
     headline = (
         f"{comparison.new.label} does {span} the work for a joule, in "
         f"{counted(len(ratios), 'case')} under steady load"

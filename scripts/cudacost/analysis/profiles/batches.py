@@ -1,11 +1,11 @@
 """The waits for PyTorch's data loader, whose workers go at their own pace."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cudacost.analysis.profiles.intervals import Cover
-from cudacost.analysis.profiles.patterns import Patterns
 from cudacost.analysis.profiles.timeline import Timeline
 from cudacost.model.profiles import (
     BATCHES,
@@ -19,6 +19,9 @@ from cudacost.model.profiles import (
     Library,
     Mask,
 )
+
+if TYPE_CHECKING:
+    from cudacost.analysis.profiles.patterns import Patterns
 
 UNKNOWN = -1
 
@@ -44,7 +47,7 @@ class Batches:
         return replace(self, call=call - part.start, wait=wait, was_ready=was_ready)
 
 
-def batches_of(patterns: Patterns) -> Batches:
+def batches_of(patterns: "Patterns") -> Batches:
     """Give those of the loader that the program waits for most."""
     profile, calls = patterns.profile, patterns.profile.calls
     waits = profile.spans.only(*BATCHES)

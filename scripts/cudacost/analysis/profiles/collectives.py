@@ -5,8 +5,8 @@ import numpy as np
 from cudacost.model.profiles import Activity, Calls, Integers, Profile
 
 ALONE = -1
-
-_CLOCK_ERROR_NS = 20_000
+# The GPU's clock is set against the host's about this well.
+CLOCK_ERROR_NS = 20_000
 
 
 def collectives_of(profile: Profile) -> Integers:
@@ -19,7 +19,7 @@ def collectives_of(profile: Profile) -> Integers:
     ranks = zip(profile.processes_of(kernels).tolist(), kernels.device.tolist(), strict=True)
     numbers, number, members, first_end = [], ALONE, set[tuple[int, int]](), 0
     for rank, start, end in zip(ranks, *(each.tolist() for each in kernels.work), strict=True):
-        if not members or rank in members or start > first_end + _CLOCK_ERROR_NS:
+        if not members or rank in members or start > first_end + CLOCK_ERROR_NS:
             number, members, first_end = number + 1, set(), end
         members.add(rank)
         numbers.append(number)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cudacost.analysis.profiles.batches import Batches, batches_of
 from cudacost.analysis.profiles.collectives import collectives_of
 from cudacost.analysis.profiles.steps import Loop, loop_of
 from cudacost.analysis.profiles.timeline import SMALL_BYTES
@@ -97,6 +98,11 @@ class Patterns:
         found = np.searchsorted(keys[order], sought)
         is_found = np.append(keys[order], -1)[found] == sought
         return nodes[is_found], launches[order[found[is_found]]]
+
+    @cached_property
+    def batches(self) -> Batches:
+        """The waits for a data loader."""
+        return batches_of(self)
 
     @cached_property
     def collectives(self) -> Integers:

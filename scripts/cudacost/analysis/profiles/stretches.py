@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cudacost.analysis.profiles.batches import batches_of, paced
+from cudacost.analysis.profiles.batches import paced
 from cudacost.analysis.profiles.intervals import Cover
 from cudacost.analysis.profiles.patterns import Patterns
 from cudacost.analysis.profiles.timeline import NOTHING, Timeline, timeline_of
@@ -56,7 +56,7 @@ class Stretch:
 
 def stretches_of(patterns: Patterns) -> list[Stretch]:
     """Give the whole profile, or a sample of a long one in which time decides the odds."""
-    profile, batches = patterns.profile, batches_of(patterns)
+    profile, batches = patterns.profile, patterns.batches
     prices = profile.prices or Prices()
     nodes = np.bincount(patterns.nodes[1], minlength=len(profile.calls))
     stretches = []

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cudacost.analysis.profiles.collectives import ALONE, waiting_in
+from cudacost.analysis.profiles.collectives import ALONE, CLOCK_ERROR_NS, waiting_in
 from cudacost.analysis.profiles.order import Earlier, gpu_order, host_order
 from cudacost.model.grouping import multimap
 from cudacost.model.profiles import (
@@ -32,8 +32,6 @@ NOTHING = -1
 # The driver puts a pageable upload of up to this size in its queue, and does not wait.
 SMALL_BYTES = 2**16
 
-# The GPU's clock is set against the host's about this well.
-_CLOCK_ERROR_S = 20e-6
 _LOADING_S = 1e-3  # The most that loading a kernel takes once the GPU is idle.
 _STALLED = 3  # Times the median.
 
@@ -111,7 +109,7 @@ def timeline_of(
     _take_turns(on_gpu, calls, rank, work_start, work_start + work)
     ready, ended = _as_recorded(on_gpu, np.where(has_work, work_start + work, np.nan))
 
-    waits = calls.are(*SYNC_OPS) | (_may_wait(calls) & (ready <= end + _CLOCK_ERROR_S))
+    waits = calls.are(*SYNC_OPS) | (_may_wait(calls) & (ready <= end + CLOCK_ERROR_NS * NANOSECOND))
     awaits = np.where(waits, np.arange(len(calls)), NOTHING)
     cost = np.where(waits, 0, took)
     _find_full_queues(calls, cost, awaits, ready > end, (start, end, ended), rank)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import count
 
 from cudacost.analysis.results import CASE_KEY, Result, grouped, results_of
@@ -52,7 +52,7 @@ class Catalogue:
     def __init__(self, runs: Sequence[Run], words: Words) -> None:
         results = results_of(runs)
         self.plans: dict[str, Callable[[], Plan]] = {
-            name: partial(design, results, words) for name, design in DESIGNS.items()
+            name: cache(partial(design, results, words)) for name, design in DESIGNS.items()
         }
         self.parts: dict[str, list[str]] = {}
         self._words = words

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cudacost.analysis.profiles.batches import UNKNOWN, Batches, batches_of, with_pace
+from cudacost.analysis.profiles.batches import UNKNOWN, with_pace
 from cudacost.analysis.profiles.timeline import NOTHING
 from cudacost.analysis.profiles.waste import Cure, Cured, Scenario
 from cudacost.model.profiles import NANOSECOND, Activity, Doing, Mask, Prices
@@ -26,13 +26,9 @@ class DataLoader(Cure):
     margin = 0.4
 
     @cached_property
-    def _batches(self) -> Batches:
-        return batches_of(self.patterns)
-
-    @cached_property
     def _workers(self) -> int:
         """Enough to make a batch in the time that the rest of a step takes, if there are cores."""
-        batches = self._batches
+        batches = self.patterns.batches
         if batches.workers == UNKNOWN or len(batches.call) < _FEWEST_BATCHES:
             return 0
         if batches.was_ready.mean() > _MOSTLY:
@@ -48,7 +44,7 @@ class DataLoader(Cure):
     @cached_property
     def counted(self) -> Mask:
         chosen = np.zeros(len(self.profile.calls), bool)
-        chosen[self._batches.call] = True
+        chosen[self.patterns.batches.call] = True
         return chosen
 
     @cached_property
@@ -59,10 +55,10 @@ class DataLoader(Cure):
         return self.profile.places[times.argmax()].where if len(times) else ""
 
     def cost_s(self, _prices: Prices, /) -> float:
-        return max(self._workers - self._batches.workers, 0) * _WORKER_START_S
+        return max(self._workers - self.patterns.batches.workers, 0) * _WORKER_START_S
 
     def apply(self, scenario: Scenario) -> Cured:
-        timeline, batches = scenario.timeline, self._batches.among(scenario.stretch.part)
+        timeline, batches = scenario.timeline, self.patterns.batches.among(scenario.stretch.part)
         changed = scenario.among(self.counted)
         if batches.workers == UNKNOWN:
             return Cured(replace(timeline, pace=timeline.pace / 2), changed)
@@ -75,7 +71,7 @@ class DataLoader(Cure):
         return Cured(with_pace(timeline, batches, 1, batches.wait[1:] / self._workers), changed)
 
     def describe(self, count: int) -> tuple[str, str]:
-        batches = self._batches
+        batches = self.patterns.batches
         what = f"{count:,} waits for the data loader, of {format_time(batches.wait.mean())} each"
         if batches.workers == UNKNOWN:
             return what, "Double the DataLoader's num_workers, if the machine has cores to spare."

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from cudacost.analysis.profiles.batches import batches_of
 from cudacost.analysis.profiles.steps import NO_STEP
 from cudacost.analysis.profiles.waste import Cure, Cured, Scenario
 from cudacost.model.profiles import NANOSECOND, Doing, Integers, Library, Mask, Op
@@ -46,7 +45,7 @@ class NewShapes(Cure):
         """The calls after a long pause that brought new code or a new shape, in many rounds."""
         patterns, calls = self.patterns, self.profile.calls
         is_long = patterns.pause * NANOSECOND > _LONG_S
-        is_long[batches_of(patterns).call] = False
+        is_long[patterns.batches.call] = False
         loads = calls.are(Op.LOAD_CODE)
         chosen = is_long & (loads | loads[patterns.previous] | self._new_shapes(is_long))
         chosen &= self._rounds != NO_STEP
