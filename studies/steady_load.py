@@ -10,7 +10,7 @@ import torch
 
 import cudacost
 
-LOOP_SECONDS, REST_SECONDS, REPEATS = 4, 2, 3
+LOOP_SECONDS, REST_SECONDS, REPEATS = 4, 1, 3
 
 Work = Callable[[], object]
 

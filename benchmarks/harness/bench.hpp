@@ -242,6 +242,7 @@ class Bench {
   void measure_stream_work(const StreamWork& work, const std::function<void()>& prepare);
   void measure_calls(const std::function<double()>& call, const std::function<void()>& prepare);
   void measure_batches(const std::function<double(int)>& mean_of_calls);
+  std::vector<double> rested_samples(const std::function<double()>& sample);
   std::vector<double> quiet_samples(const std::function<double()>& sample);
   void record(std::vector<double> samples);
   double amount_of(const std::string& rate) const;

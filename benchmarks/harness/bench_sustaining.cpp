@@ -4,8 +4,8 @@
 
 #include "bench.hpp"
 #include "conditions.hpp"
+#include "timing/rig.hpp"
 #include "timing/steady_load.hpp"
-#include "timing/stream_timer.hpp"
 
 namespace cudacost {
 namespace {
@@ -40,9 +40,24 @@ bool Bench::sustain(const StreamWork& work, const std::function<void()>& prepare
   if (!is_asked && (wanted == Sustain::never || !may_reach_power_limit())) return false;
 
   const Stream own = make_stream();
+  cudaStream_t stream = stream_.value_or(own);
+  const auto prepared = [&] { prepare(), wait_for_gpus(); };
+  // The host's clock would add a launch and a wait to each call that is prepared.
+  std::optional<Rig> timer;
+  std::function<double()> time_call;
+  if (prepare) {
+    const Rig& rig = timer.emplace(timer_, machine(), stream, false, true);
+    prepared();
+    rig->warm_up(work);
+    time_call = [&] { return rig->time(work, prepared).seconds; };
+  }
   const SteadyLoad load = run_steadily({
-      .queue = [&] { work(stream_.value_or(own)); },
-      .prepare = prepare,
+      .queue =
+          [&] {
+            if (prepare) wait_for_gpus(), prepared();
+            work(stream);
+          },
+      .time_call = time_call,
       .wait = [&] { require_launched(), wait_for_gpus(), check(cudaDeviceSynchronize()); },
       .read_power = [&] { return conditions_->power_of(device()); },
       .call_seconds = std::max(seconds(), *host_seconds_) * repeats_,

@@ -5,47 +5,20 @@
 #include "buffer.hpp"
 #include "collectors/collectors.hpp"
 #include "conditions.hpp"
+#include "timing/rig.hpp"
 #include "timing/settling.hpp"
+#include "timing/steady_load.hpp"
 #include "timing/stream_order.hpp"
-#include "timing/stream_timer.hpp"
 
 namespace cudacost {
 namespace {
 
 constexpr double shortest_batch_seconds = 20e-6;  // A thousand readings of the clock.
-constexpr std::size_t flush_size_in_caches = 4;
 
 // A framework takes up to 0.1 ms for a launch, and 1 ms for a backward pass.
 bool is_host_bound(double host_seconds, double timed_seconds, double launches) {
   return host_seconds > 10 * timed_seconds && host_seconds > 1.5e-3 + 150e-6 * launches;
 }
-
-// A timer with a stream: the case's own, or else a new one.
-class Rig {
- public:
-  Rig(Timer timer, const Machine& machine, std::optional<cudaStream_t> stream, bool is_cold,
-      bool may_wait_for_device) {
-    const std::size_t l2_bytes = machine.gpus.at(current_device()).l2_bytes;
-    stream_ = stream ? *stream : static_cast<cudaStream_t>(own_stream_.emplace(make_stream()));
-    timer_ = kind_of(timer).make({.stream = stream_,
-                                  .flush_bytes = is_cold ? flush_size_in_caches * l2_bytes : 0,
-                                  .may_wait_for_device = may_wait_for_device});
-  }
-
-  StreamTimer* operator->() const { return timer_.get(); }
-  cudaStream_t stream() const { return stream_; }
-
-  double median_of(const StreamWork& work, const SamplingPlan& plan, std::size_t wanted) const {
-    const auto settle = [] { check(cudaDeviceSynchronize()); };
-    timer_->warm_up(work);
-    return median(take_samples(plan, wanted, [&] { return timer_->time(work, settle).seconds; }));
-  }
-
- private:
-  std::optional<Stream> own_stream_;
-  cudaStream_t stream_;
-  std::unique_ptr<StreamTimer> timer_;
-};
 
 }  // namespace
 
@@ -113,8 +86,7 @@ void Bench::take_stream_samples(const StreamWork& work, const std::function<void
     for (const auto& [counter, value] : taken.counters) report(counter, value / repeats_);
     return taken.seconds;
   };
-  record(kind.reads_gpu_clock ? take_samples(conditions_->sampling, wanted_samples_, sample)
-                              : quiet_samples(sample));
+  record(kind.reads_gpu_clock ? rested_samples(sample) : quiet_samples(sample));
 
   host_seconds_ = median(on_host) / repeats_;
   if (is_host_bound(median(on_host), seconds() * repeats_, launches))
@@ -179,6 +151,17 @@ void Bench::measure_samples(const std::function<double()>& sample) {
   std::vector<double> samples = quiet_samples(sample);
   if (uses_gpu_) require_launched(cudaErrorMemoryAllocation);
   record(std::move(samples));
+}
+
+// Set-up can leave the GPU at its power limit, as autotuning does, and a burst is timed from rest.
+std::vector<double> Bench::rested_samples(const std::function<double()>& sample) {
+  const auto is_throttled = [&] { return conditions_->is_throttled(device()); };
+  auto earlier = reported_;
+  std::vector<double> samples = take_samples(conditions_->sampling, wanted_samples_, sample);
+  if (!is_throttled()) return samples;
+  rest_gpu(is_throttled);
+  reported_ = std::move(earlier);
+  return take_samples(conditions_->sampling, wanted_samples_, sample);
 }
 
 std::vector<double> Bench::quiet_samples(const std::function<double()>& sample) {

@@ -10,6 +10,10 @@ bool Conditions::is_shared(int at) const {
   return std::ranges::count(disturbances_of(at), "shared") > 0;
 }
 
+bool Conditions::is_throttled(int at) const {
+  return std::ranges::count(disturbances_of(at), "throttled") > 0;
+}
+
 void Conditions::watch_with(const Nvml& nvml) {
   disturbances_of = [this, &nvml](int at) { return nvml.disturbances_of(machine.gpus.at(at)); };
   power_of = [this, &nvml](int at) { return nvml.power_of(machine.gpus.at(at)); };

@@ -32,6 +32,7 @@ struct Conditions {
   std::shared_ptr<KnownRates> ceilings = std::make_shared<KnownRates>();
 
   // Whether another process uses it at this moment.
+  bool is_throttled(int at) const;
   bool is_shared(int at) const;
   // From then on it asks `nvml`, which must outlive that, and keeps ceilings in the user's cache.
   void watch_with(const Nvml& nvml);

@@ -77,8 +77,8 @@ class Planner {
   }
 
   // Larger sums go out to memory whatever the loads do, and evict-first loads are then slower.
-  bool sums_fit_cache() const {
-    return shape_.rows * sum_bytes() <= std::int64_t{2} * device_.l2_bytes;
+  bool sums_fit_cache(std::int64_t times = 2) const {
+    return shape_.rows * sum_bytes() <= times * device_.l2_bytes;
   }
 
   // With only two blocks, half of a multiprocessor waits for each one's slowest warp. So the
@@ -128,7 +128,8 @@ class Planner {
     // Rows of about a line start in the same banks, which costs a quarter with one lane to each.
     if (row_bytes() > line_bytes - vector_bytes) rows = std::min(rows, threads / 2);
     const auto lanes = std::bit_floor<unsigned>(std::clamp(threads / rows, 1, warp_threads));
-    return {Strategy::tiles, threads, rows, sums_fit_cache(), static_cast<int>(lanes)};
+    const bool evict_first = sums_fit_cache(shape_.packed && is_large() ? 1 : 2);
+    return {Strategy::tiles, threads, rows, evict_first, static_cast<int>(lanes)};
   }
 
   Plan by_lanes() const {

@@ -32,12 +32,13 @@ StreamWork taking(double seconds) {
 
 // Calls with no pause between them slow down by this factor after 0.1 s, as under a power limit.
 StreamWork slowing(double seconds, double factor) {
-  return [=, since = 0.0, last = 0.0, calls = 0](cudaStream_t stream) mutable {
-    const double now = host_clock_seconds();
-    if (now - last > 0.02) since = now, calls = 0;
-    last = now;
-    const bool is_hot = ++calls > 40 && now - since > 0.1;
-    check(fake::launch(stream, {.seconds = seconds * (is_hot ? factor : 1)}));
+  return [=, since = 0.0, busy_until = 0.0, calls = 0](cudaStream_t stream) mutable {
+    const double start = std::max(host_clock_seconds(), busy_until);
+    if (start - busy_until > 0.02) since = start, calls = 0;
+    const bool is_hot = ++calls > 40 && start - since > 0.1;
+    const double took = seconds * (is_hot ? factor : 1);
+    busy_until = start + took;
+    check(fake::launch(stream, {.seconds = took}));
   };
 }
 
@@ -180,6 +181,22 @@ TEST(SteadyLoad, OnRequestEachCallIsStillPreparedAndAMissingEnergyHasItsReason) 
   shared.has_nvml = true;
   shared.gpus[0].other_processes = 1;
   EXPECT_THAT(result_with(plain, {"--sustained"}, shared).label(), HasSubstr("no_energy=shared"));
+}
+
+TEST(SteadyLoad, SamplesThatSetUpLeftThrottledAreTakenAgainFromRest) {
+  fake::reset(fake::machine_with(1));
+  bool is_hot = true;
+  Conditions conditions{.machine = survey_in_this_process(),
+                        .sampling = {.exact_count = 3},
+                        .sustain = Sustain::never};
+  conditions.disturbances_of = [&](int) {
+    return std::exchange(is_hot, false) ? std::vector<std::string>{"throttled"}
+                                        : std::vector<std::string>{};
+  };
+  Bench bench(conditions, Timer::device, {});
+  bench.measure([&](cudaStream_t stream) { taking(is_hot ? 2e-3 : 1e-3)(stream); });
+  EXPECT_NEAR(bench.seconds(), 1e-3, 1e-8);
+  EXPECT_EQ(bench.measurement().label, "timer=device");
 }
 
 TEST(SteadyLoad, WorkInPlaceNeverMeetsItsOwnOutput) {

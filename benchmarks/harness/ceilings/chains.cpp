@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t period = 1021;
 // Whole waves on 132 multiprocessors, and enough waves on any other count.
 constexpr std::size_t usual_chains = std::size_t{132} * 64 * chains_in_block;
-constexpr int usual_step_bytes = 8192;
+constexpr int usual_step_bytes = 16384;
 
 template <class T>
 std::vector<T> first_results(int steps) {

@@ -15,8 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::array window_ends{0.03, 0.06, 0.12, brief_load_seconds, 0.5, 1.0, full_load_seconds};
-// The GPU is idle for some tens of microseconds after each wait.
-constexpr double seconds_between_waits = 0.01;
+constexpr double seconds_between_timed_calls = 0.01;
 constexpr auto polling_period = 2ms;
 // The card averages its power over about this long.
 constexpr auto least_rest = 200ms;
@@ -51,18 +50,28 @@ struct TimedCalls {
   void operator+=(const TimedCalls& more) { seconds += more.seconds, calls += more.calls; }
 };
 
-TimedCalls run_some(const Load& load) {
-  if (load.prepare) load.prepare(), load.wait();
-  const int calls = load.prepare
-                        ? 1
-                        : static_cast<int>(std::max(
-                              seconds_between_waits / std::max(load.call_seconds, 1e-6), 1.0));
-  const double seconds = host_seconds_in([&] {
-    for (int call = 0; call < calls; ++call) load.queue();
-    load.wait();
-  });
-  return {seconds, static_cast<double>(calls)};
-}
+// The GPU idles for up to 0.2 ms after each wait, so there are as few as can be.
+class Loop {
+ public:
+  explicit Loop(const Load& load) : load_(&load), pace_(load.call_seconds) {}
+
+  TimedCalls run_for(double seconds) {
+    if (load_->time_call || !has_run_) seconds = std::min(seconds, seconds_between_timed_calls);
+    const int calls = static_cast<int>(std::max(seconds / std::max(pace_, 1e-6), 0.0)) + 1;
+    const double took = host_seconds_in([&] {
+      for (int call = 0; call < calls; ++call) load_->queue();
+      load_->wait();
+    });
+    pace_ = took / calls, has_run_ = true;
+    if (load_->time_call) return {load_->time_call(), 1};
+    return {took, static_cast<double>(calls)};
+  }
+
+ private:
+  const Load* load_;
+  double pace_;
+  bool has_run_ = false;
+};
 
 void describe_power(SteadyLoad& steady, const std::vector<PowerReading>& readings) {
   std::vector<double> clocks;
@@ -74,18 +83,18 @@ void describe_power(SteadyLoad& steady, const std::vector<PowerReading>& reading
   steady.watts = watts_in(readings);
 }
 
-void recover(const Load& load) {
+}  // namespace
+
+void rest_gpu(const std::function<bool()>& is_capped) {
   std::this_thread::sleep_for(least_rest);
-  for (const Stopwatch resting;
-       resting.seconds() < longest_rest_seconds && load.read_power().is_capped;)
+  for (const Stopwatch resting; resting.seconds() < longest_rest_seconds && is_capped();)
     std::this_thread::sleep_for(10 * polling_period);
 }
-
-}  // namespace
 
 SteadyLoad run_steadily(const Load& load) {
   const double steady_after = load.seconds > brief_load_seconds ? load.seconds / 4 : window_ends[2];
   SteadyLoad steady;
+  Loop loop(load);
   TimedCalls late;
   std::optional<PowerLog> log;
   load.wait();
@@ -95,15 +104,15 @@ SteadyLoad run_steadily(const Load& load) {
     // A long call skips some windows. The last one always runs.
     if (until > load.seconds || (elapsed() >= until && until < load.seconds)) continue;
     if (until > steady_after && !log) log.emplace(load.read_power);
-    TimedCalls window = run_some(load);
-    while (elapsed() < until) window += run_some(load);
+    TimedCalls window = loop.run_for(until - elapsed());
+    while (elapsed() < until) window += loop.run_for(until - elapsed());
     steady.windows.push_back({until, window.seconds / window.calls});
     if (log) late += window;
   }
   steady.call_seconds = late.seconds / late.calls;
   if (log) describe_power(steady, log->finish());
   if (steady.is_capped || steady.call_seconds > 1.02 * steady.windows.front().call_seconds)
-    recover(load);
+    rest_gpu([&] { return load.read_power().is_capped; });
   return steady;
 }
 

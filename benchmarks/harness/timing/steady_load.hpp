@@ -20,7 +20,8 @@ constexpr std::string_view load_prefix = "load:";
 
 struct Load {
   std::function<void()> queue;
-  std::function<void()> prepare;  // If there is one, it comes before each call, untimed.
+  // Where `queue` does more than the work, this times a call among the others.
+  std::function<double()> time_call;
   std::function<void()> wait;
   std::function<PowerReading()> read_power;  // From another thread.
   double call_seconds;                       // Roughly.
@@ -43,6 +44,9 @@ struct SteadyLoad {
 
 // Returns once the GPU has recovered.
 SteadyLoad run_steadily(const Load& load);
+
+// Waits, for about a second at most, until the power limit has let go.
+void rest_gpu(const std::function<bool()>& is_capped);
 
 // The energy counter moves in steps, so only the time from one step to another tells the power.
 std::optional<double> watts_in(std::span<const PowerReading> readings);

@@ -24,7 +24,7 @@ def is_of_curve(counter: str) -> bool:
 
 
 def is_load_time(metric: str) -> bool:
-    """Tell whether the host's clock is behind a metric, whatever the case's own timer."""
+    """Tell whether a time is of steady load, and so need not come from the case's own timer."""
     return metric == SUSTAINED or is_of_curve(metric)
 
 
@@ -34,10 +34,16 @@ def curve_in(counters: Mapping[str, float]) -> dict[float, str]:
     return dict(sorted(found))
 
 
-def steady_time(counters: Mapping[str, float]) -> float | None:
-    """A case that was tried and did not slow has no `sustained_s`. Its curve's end stands in."""
-    curve = curve_in(counters)
-    return counters.get(SUSTAINED, counters[curve[max(curve)]] if curve else None)
+def load_seconds(counters: Mapping[str, float]) -> float:
+    """Give how long a case ran under load, or 0."""
+    return max(curve_in(counters), default=0)
+
+
+def steady_time(counters: Mapping[str, float], seconds: float) -> float | None:
+    """Give a call's time after so much load. Where there is no `sustained_s`, the curve has it."""
+    curve = {at: counters[name] for at, name in curve_in(counters).items()}
+    own = counters.get(SUSTAINED) if seconds >= load_seconds(counters) else None
+    return own or next((time for at, time in curve.items() if at >= seconds), None)
 
 
 def slowing_of(case: Case) -> float:
@@ -53,9 +59,7 @@ def burst_note(case: Case) -> str:
 
 def which_time(cases: Iterable[Case], metric: str = TIME) -> str:
     """Say whether timed figures are bursts, where that makes a difference."""
-    if is_load_time(metric):
-        return "Measured under steady load, by the host's clock."
-    if metric in {JOULES, CLOCK}:
+    if is_load_time(metric) or metric in {JOULES, CLOCK}:
         return "Measured under steady load."
     slowed = [(case.name, share) for case in cases if (share := slowing_of(case)) > _NOTABLE]
     if not slowed or metric not in _OF_BURSTS:

@@ -82,7 +82,7 @@ def test_a_sustained_time_is_not_credited_to_the_cases_timer(cudacost, result_fi
     cudacost("plot", path, "--y=sustained_s", "--formats=svg", "--out=drawn")
     (caption,) = (tmp_path / "drawn").glob("*.txt")
     for text in (table, caption.read_text()):
-        assert "Measured under steady load, by the host" in text
+        assert "Measured under steady load." in text
         assert "CUDA events" not in text
 
 
@@ -102,6 +102,19 @@ def test_the_gate_judges_the_sustained_time_too(compare, sides, before, after, v
     (judged,) = (each for each in result.cases if each["metric"] == "sustained_s")
     assert (judged["verdict"], result.status) == (verdict, status)
     assert judged["ratio"] == pytest.approx(after / before)
+
+
+def test_a_long_load_meets_a_brief_one_at_the_brief_ones_end(compare, sides):
+    longer = [x | {"load:2000": 1.3e-3, "sustained_s": 1.3e-3} for x in loaded(1.2)]
+    result = compare(*sides(loaded(1.2), longer))
+    (judged,) = (each for each in result.cases if each["metric"] == "sustained_s")
+    assert (judged["ratio"], result.status) == (pytest.approx(1), 0)
+
+
+def test_a_load_on_one_side_only_is_named(cudacost, sides):
+    unloaded = processes("gemm", 1e6, label=COMPUTING)
+    for rows, side in (((loaded(1.2), unloaded), "base"), ((unloaded, loaded(1.2)), "new side")):
+        assert f"not judged: only the {side} ran under" in cudacost("compare", *sides(*rows)).out
 
 
 def test_a_table_of_two_gpus_marks_its_bursts(cudacost, sides):

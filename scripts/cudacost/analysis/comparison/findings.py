@@ -11,6 +11,7 @@ from cudacost.analysis.comparison.intervals import Estimate
 from cudacost.analysis.comparison.sides import Side
 from cudacost.analysis.machines import gpus_differ
 from cudacost.model.declarations import Better
+from cudacost.model.loads import SUSTAINED
 from cudacost.model.records import TIME
 from cudacost.model.units import Quantity
 
@@ -48,6 +49,7 @@ class Metric:
 
 
 THE_TIME = Metric(TIME, Quantity.DURATION, Better.LOWER)
+SUSTAINED_TIME = Metric(SUSTAINED, Quantity.DURATION, Better.LOWER)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from cudacost.analysis.comparison.evidence import Evidence
 from cudacost.analysis.comparison.findings import (
+    SUSTAINED_TIME,
     CaseVerdict,
     Comparison,
     Metric,
@@ -18,7 +19,7 @@ from cudacost.analysis.comparison.pairs import Pair, measured_part, pairs_of
 from cudacost.analysis.comparison.sides import Side
 from cudacost.model.declarations import Better
 from cudacost.model.errors import CudacostError
-from cudacost.model.loads import burst_note
+from cudacost.model.loads import SUSTAINED, burst_note
 from cudacost.model.metrics import TIMERS, TIMES
 from cudacost.model.proofs import VERIFIED, assurance, is_verified
 from cudacost.model.records import CPU_TIME, TIME, Case, Status
@@ -61,7 +62,7 @@ def judge(base: Side, new: Side, policy: Policy, risk: float) -> Comparison:
             _incomparable(pair, metric, policy) or _measured(pair, metric, policy, evidence)
             for metric in pair.metrics
         )
-        findings += _lost_check(pair)
+        findings += (*_lost_check(pair), *_one_sided_load(pair))
     return Comparison(base, new, tuple(findings), policy)
 
 
@@ -90,6 +91,15 @@ def _lost_check(pair: Pair) -> Iterator[CaseVerdict]:
     if is_verified(pair.before) and not is_verified(pair.after):
         note = "its result is no longer verified"
         yield CaseVerdict(pair.before.name, Verdict.REMOVED, _VERIFIED, 1, note=note, is_lost=True)
+
+
+def _one_sided_load(pair: Pair) -> Iterator[CaseVerdict]:
+    before, after = pair.before.value(SUSTAINED), pair.after.value(SUSTAINED)
+    if bool(before) != bool(after) and all(each.name != SUSTAINED for each in pair.metrics):
+        note = f"not judged: only the {'base' if before else 'new side'} ran under steady load"
+        yield CaseVerdict(
+            pair.before.name, Verdict.INCONCLUSIVE, SUSTAINED_TIME, before, after, note=note
+        )
 
 
 def _measured(pair: Pair, metric: Metric, policy: Policy, evidence: Evidence) -> CaseVerdict:

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cudacost.analysis.comparison.findings import THE_TIME, Metric
+from cudacost.analysis.comparison.findings import SUSTAINED_TIME, THE_TIME, Metric
 from cudacost.analysis.comparison.sides import Side
 from cudacost.model.declarations import Better
 from cudacost.model.errors import CudacostError
-from cudacost.model.loads import SUSTAINED, steady_time
+from cudacost.model.loads import SUSTAINED, load_seconds, steady_time
 from cudacost.model.metrics import TIMERS, better_of, directions_of, quantity_of
 from cudacost.model.records import TIME, Case, Repetition, Status
-from cudacost.model.units import Quantity
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Pair:
             for name, better in directions_of(case).items()
         }
         if all(case.value(SUSTAINED) for case in (self.before, self.after)):
-            declared.setdefault(SUSTAINED, Metric(SUSTAINED, Quantity.DURATION, Better.LOWER))
+            declared.setdefault(SUSTAINED, SUSTAINED_TIME)
         held = (x for x in {**self.asked, **declared} if self.before.value(x) is not None)
         counters = (self._asked(x) if x in self.asked else declared[x] for x in held)
         return [THE_TIME, *(each for each in counters if each.name != TIME)]
@@ -109,9 +108,12 @@ def _under_load(pair: Pair) -> Pair:
     cases = pair.before, pair.after
     if not any(case.value(SUSTAINED) for case in cases):
         return pair
+    # A longer load is slower, so the sides meet at the shorter one.
+    loads = (load_seconds(each.metrics) for case in cases for each in case.repetitions)
+    seconds = min(filter(None, loads), default=0)
 
     def filled(each: Repetition) -> Repetition:
-        steady = steady_time(each.metrics)
+        steady = steady_time(each.metrics, seconds)
         return replace(each, metrics={**each.metrics, SUSTAINED: steady}) if steady else each
 
     before, after = (replace(x, repetitions=tuple(map(filled, x.repetitions))) for x in cases)

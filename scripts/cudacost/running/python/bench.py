@@ -185,8 +185,10 @@ def _bare(function: Callable[[], object] | None) -> object:
 
 def require_amount(verb: str, amount: float, most: float = _MOST) -> None:
     """Refuse what is no count of bytes, operations or calls."""
-    if isinstance(amount, str | tuple | list) or not 0 <= amount < most:
-        raise CudacostError(f"{verb} takes a number from 0 to {most:.0e}, and got {amount!r}")
+    is_array = bool(getattr(amount, "shape", ()))
+    if is_array or isinstance(amount, str | tuple | list) or not 0 <= amount < most:
+        got = "an array" if is_array else repr(amount)
+        raise CudacostError(f"{verb} takes a number from 0 to {most:.0e}, and got {got}")
 
 
 def require_one_of(chosen: object, choices: tuple[str, ...], what: str) -> None:
