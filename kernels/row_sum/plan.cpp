@@ -77,8 +77,15 @@ class Planner {
   }
 
   // Larger sums go out to memory whatever the loads do, and evict-first loads are then slower.
-  bool sums_fit_cache(std::int64_t times = 2) const {
-    return shape_.rows * sum_bytes() <= times * device_.l2_bytes;
+  bool sums_fit_cache() const {
+    return shape_.rows * sum_bytes() <= std::int64_t{2} * device_.l2_bytes;
+  }
+
+  // Evict-first loads keep some sums from being written, and slow the rest the more, the larger
+  // their share of the traffic is. On an H200 this is where the two meet, from 128 MiB to 1 GiB.
+  bool has_few_sums() const {
+    return !is_large() ||
+           7 * shape_.rows * sum_bytes() * sum_bytes() <= row_bytes() * device_.l2_bytes;
   }
 
   // With only two blocks, half of a multiprocessor waits for each one's slowest warp. So the
@@ -128,7 +135,7 @@ class Planner {
     // Rows of about a line start in the same banks, which costs a quarter with one lane to each.
     if (row_bytes() > line_bytes - vector_bytes) rows = std::min(rows, threads / 2);
     const auto lanes = std::bit_floor<unsigned>(std::clamp(threads / rows, 1, warp_threads));
-    const bool evict_first = sums_fit_cache(shape_.packed && is_large() ? 1 : 2);
+    const bool evict_first = sums_fit_cache() && has_few_sums();
     return {Strategy::tiles, threads, rows, evict_first, static_cast<int>(lanes)};
   }
 

@@ -41,6 +41,21 @@ TEST(RowSumPlan, FollowsTheWidth) {
   EXPECT_EQ(strategy(1 << 28, 5000), Strategy::blocks);
 }
 
+// Each answer is the faster of the two, as measured on an H200.
+TEST(RowSumPlan, EvictsTheMatrixFirstOnlyWhereTheSumsAreFew) {
+  const auto evicts = [](std::int64_t mebibytes, std::int64_t cols) {
+    const Shape shape{(mebibytes << 19) / cols, cols, 2, true, alignment_of(2 * cols)};
+    return choose_plan(shape, fast_gpu).evict_first;
+  };
+  EXPECT_FALSE(evicts(128, 5));
+  EXPECT_TRUE(evicts(128, 9));
+  EXPECT_FALSE(evicts(512, 9));
+  EXPECT_FALSE(evicts(512, 15));
+  EXPECT_TRUE(evicts(512, 20));
+  EXPECT_FALSE(evicts(1024, 20));
+  EXPECT_TRUE(evicts(1024, 31));
+}
+
 TEST(RowSumPlan, LoadsAPitchedRowAsOneWordOnlyIfItIsAVector) {
   EXPECT_EQ(choose_plan({1 << 24, 2, 4, false, 8}, large_gpu).strategy, Strategy::threads);
   EXPECT_EQ(choose_plan({1 << 24, 4, 4, false, 16}, large_gpu).strategy, Strategy::words);
