@@ -42,6 +42,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^1
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
 endif()
 
+# For machine code that CMake has no kind of target for.
+set(CUDACOST_NVCC ${CMAKE_CUDA_COMPILER})
+if(CMAKE_CUDA_HOST_COMPILER)
+  list(APPEND CUDACOST_NVCC -ccbin=${CMAKE_CUDA_HOST_COMPILER})
+endif()
+
 add_library(cudacost_cuda_headers INTERFACE)
 target_include_directories(cudacost_cuda_headers SYSTEM INTERFACE
   "$<BUILD_INTERFACE:${CUDAToolkit_INCLUDE_DIRS}>")

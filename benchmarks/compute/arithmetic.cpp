@@ -27,6 +27,7 @@ void matmul(Bench& bench) {
   const auto named = bench.choice<Arithmetic>("type");
   const Arithmetic type = named == Arithmetic::f64 ? Arithmetic::f64_tensor : named;
   const Product product(type, bench.gpu());
+  bench.has_tuned_kernels();
   bench.note("shape", product.shape());
   bench.computes(product.flops(), type);
   bench.measure([&](cudaStream_t stream) { product.queue(stream); });

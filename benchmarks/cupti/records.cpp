@@ -33,8 +33,14 @@ Record record_of(const Layout& its, Kind kind, const char* name = nullptr,
   if constexpr (requires { its.deviceId; }) record.device = its.deviceId;
   if constexpr (requires { its.streamId; }) record.stream = its.streamId;
   if constexpr (requires { its.bytes; }) record.amount = its.bytes;
-  if constexpr (requires { its.gridX; })
-    record.amount = static_cast<std::uint64_t>(its.gridX) * its.gridY * its.gridZ;
+  if constexpr (requires { its.gridX; }) {
+    record.shape = {.grid = {its.gridX, its.gridY, its.gridZ},
+                    .block = {its.blockX, its.blockY, its.blockZ},
+                    .registers = its.registersPerThread,
+                    .static_shared_bytes = its.staticSharedMemory,
+                    .dynamic_shared_bytes = its.dynamicSharedMemory};
+    record.amount = record.shape.blocks();
+  }
   if constexpr (requires { its.overheadKind; }) record.amount = its.overheadKind;
   return record;
 }

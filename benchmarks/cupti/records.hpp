@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <span>
 
+#include "harness/code/launch_shape.hpp"
+
 namespace cudacost::cupti {
 
 // Profiles store these numbers, so a new one goes last.
@@ -36,6 +38,7 @@ struct Record {
   std::uint16_t device = 0;
   const char* name = nullptr;  // A kernel's symbol, if it has one, or such as "memcpy HtoD".
   bool leaves_gpu = false;
+  LaunchShape shape{};  // Of a kernel.
 
   bool has_ended() const { return start_ns != 0 && end_ns >= start_ns; }
 };
@@ -48,5 +51,11 @@ CUptiResult record_migrations();
 // Those that have not ended come only if forced. It does not wait for the GPU.
 CUptiResult flush_records(bool is_forced);
 void stop_records();
+
+// The data of a callback about a module.
+inline const CUpti_ModuleResourceData& module_in(const void* any) {
+  const auto& resource = *static_cast<const CUpti_ResourceData*>(any);
+  return *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
+}
 
 }  // namespace cudacost::cupti

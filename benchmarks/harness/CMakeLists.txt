@@ -1,7 +1,7 @@
 # The host half is apart so that tests can link it with a fake runtime. That also stands in for the
-# kernels, for CUPTI, for the probe of the CPU's core and for Linux.
-file(GLOB host_sources CONFIGURE_DEPENDS *.cpp ceilings/*.cpp collectors/*.cpp runner/*.cpp
-  system/*.cpp timing/*.cpp verification/*.cpp)
+# kernels, for CUPTI and the Sanitizer API, for the probe of the CPU's core and for Linux.
+file(GLOB host_sources CONFIGURE_DEPENDS *.cpp ceilings/*.cpp code/*.cpp collectors/*.cpp
+  patching/accesses.cpp runner/*.cpp system/*.cpp timing/*.cpp verification/*.cpp)
 list(FILTER host_sources EXCLUDE REGEX "/(core_probe|cupti|without_cupti|linux)[.]cpp$")
 add_library(cudacost_harness_host OBJECT ${host_sources})
 target_include_directories(cudacost_harness_host PUBLIC ..)
@@ -16,9 +16,12 @@ list(JOIN variables "," variables)
 set_source_files_properties(runner/run_context.cpp PROPERTIES
   COMPILE_DEFINITIONS CUDACOST_VARIABLES="${variables}")
 
+add_subdirectory(patching)
+
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS *.cu)
+list(FILTER kernel_sources EXCLUDE REGEX "/patches[.]cu$")
 add_library(cudacost_harness STATIC ${kernel_sources} system/linux.cpp timing/core_probe.cpp
-  $<TARGET_OBJECTS:cudacost_harness_host>)
+  $<TARGET_OBJECTS:cudacost_harness_host> $<TARGET_OBJECTS:cudacost_patching>)
 add_library(cudacost::harness ALIAS cudacost_harness)
 target_include_directories(cudacost_harness PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/benchmarks;${CMAKE_CURRENT_SOURCE_DIR}/include>")

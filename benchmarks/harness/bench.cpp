@@ -109,10 +109,12 @@ bool Bench::is_above_peak() const {
 }
 
 Measurement Bench::measurement() const {
-  Measurement result{.seconds = seconds(),
-                     .counters = {},
-                     .label = "timer=" + name_of(timer_),
-                     .may_have_left_gpu = may_have_left_gpu_};
+  Measurement result{
+      .seconds = seconds(),
+      .counters = {},
+      .label = "timer=" + name_of(timer_),
+      .may_have_left_gpu = may_have_left_gpu_,
+      .kernel_facts = has_tuned_kernels_ && timer_ != Timer::kernel ? "" : kernel_facts_};
   for (const auto& [counter, readings] : reported_) {
     std::vector<double> values(readings.size());
     std::ranges::transform(readings, values.begin(), &Reading::value);

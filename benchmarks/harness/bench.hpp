@@ -44,6 +44,7 @@ struct Measurement {
   std::map<std::string, double> counters;
   std::string label;
   bool may_have_left_gpu = false;  // The case used memory outside one GPU.
+  std::string kernel_facts{};
 };
 
 class Bench {
@@ -198,6 +199,10 @@ class Bench {
   // The rest is the harness's own. `max_error` is a share of the tolerance.
   void conclude(Proof proof, double max_error);
   void works_on(Element element);
+  void launched(std::string kernel_facts) { kernel_facts_ = std::move(kernel_facts); }
+  // Set-up has chosen among kernels by timing them, so a rehearsal may have met others.
+  void has_tuned_kernels() { has_tuned_kernels_ = true; }
+  bool is_timed() const;
   // The two halves of `measure`. The second says whether it has called the work.
   void take_stream_samples(const StreamWork& work, const std::function<void()>& prepare);
   bool sustain(const StreamWork& work, const std::function<void()>& prepare);
@@ -254,6 +259,7 @@ class Bench {
   double reading_rate(double bytes);
   double arithmetic_rate(Arithmetic type);
   void find_ceiling();
+  void report_reading_times();
 
   void report_power(const SteadyLoad& load, bool is_prepared);
 
@@ -275,6 +281,8 @@ class Bench {
   std::map<std::string, std::string> notes_;
   std::set<std::string> disturbances_;
   bool may_have_left_gpu_ = false;
+  std::string kernel_facts_;
+  bool has_tuned_kernels_ = false;
   std::shared_ptr<Operands> operands_;
   std::optional<Tolerance> tolerance_;
   bool allows_trivial_ = false;

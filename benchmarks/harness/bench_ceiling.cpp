@@ -8,6 +8,7 @@
 #include "ceilings/product.hpp"
 #include "conditions.hpp"
 #include "pattern.hpp"
+#include "units.hpp"
 
 namespace cudacost {
 namespace {
@@ -120,14 +121,26 @@ void Bench::find_ceiling() {
   notes_.merge(words);
 }
 
+// The bytes of each kernel are counted in another process, so any size may be asked for.
+void Bench::report_reading_times() {
+  report("explain:clock_hz", gpu().clock_khz * 1e3);
+  if (may_have_left_gpu_) return;
+  for (std::size_t bytes = 16_KiB; bytes <= largest_read; bytes *= bytes < 1_MiB ? 8 : 2) {
+    const auto amount = static_cast<double>(bytes);
+    report("explain:read:" + std::to_string(bytes), amount / reading_rate(amount));
+  }
+}
+
 void Bench::hold_against_ceiling() {
   const bool declares = amount_of("bytes_per_second") > 0 || amount_of("flops_per_second") > 0;
   // A link has another limit than the GPU's memory. Without a stream, there was no work to time.
-  if (!declares || !host_seconds_ || may_have_left_gpu_ || reported_.contains("ceiling_share"))
-    return;
+  const bool has_ceiling = declares && !may_have_left_gpu_ && !reported_.contains("ceiling_share");
+  const bool is_explained = conditions_->explains && timer_ == Timer::kernel;
+  if (!host_seconds_ || !(has_ceiling || is_explained)) return;
   try {
     const OnDevice scope(device());
-    find_ceiling();
+    if (is_explained) report_reading_times();
+    if (has_ceiling) find_ceiling();
   } catch (const std::runtime_error&) {
     notes_.emplace("bound", "unknown");  // The case's own result still holds.
   }

@@ -32,6 +32,8 @@ bool Bench::is_cold() const {
       word("cache") + "' is neither; give your axis another key");
 }
 
+bool Bench::is_timed() const { return !conditions_->instead_of_timing; }
+
 bool Bench::stays_warm() const { return !kind_of(timer_).reads_gpu_clock || !is_cold(); }
 
 bool Bench::has_stream_without_asking() const {
@@ -64,19 +66,16 @@ void Bench::take_stream_samples(const StreamWork& work, const std::function<void
     if (prepare) prepare();
     if (kind.reads_gpu_clock || (prepare && can_wait)) wait_for_gpus();
   };
-  if (conditions_->is_rehearsal) throw watch(work, prepared, stream_.value_or(make_stream()));
+  if (!is_timed()) {
+    const Stream own = make_stream();
+    conditions_->instead_of_timing(pass_over(work, prepared, stream_.value_or(own)), *this);
+    throw Skip("the case is not timed");
+  }
   const Rig timer(timer_, machine(), stream_, is_cold(), can_wait);
   prepared();
   timer->warm_up(work);
-  const UntimedPass pass{
-      .stream = timer.stream(),
-      .prepare = prepared,
-      .queue = [&] { work(timer.stream()); },
-      .wait =
-          [&] {
-            check(can_wait ? cudaDeviceSynchronize() : cudaStreamSynchronize(timer.stream()));
-          }};
-  for (Collector* const collect : collectors) collect(pass, *this);
+  for (Collector* const collect : collectors)
+    collect(pass_over(work, prepared, timer.stream()), *this);
   std::vector<double> on_host;
   double launches = 1;
   const auto sample = [&] {

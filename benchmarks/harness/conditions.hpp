@@ -12,6 +12,9 @@
 
 namespace cudacost {
 
+class Bench;
+struct UntimedPass;
+
 // Which cases run under steady load too.
 enum class Sustain { never, arithmetic, where_it_may_matter, always };
 
@@ -20,7 +23,10 @@ struct Conditions {
   int device = 0;
   SamplingPlan sampling{};
   Sustain sustain = Sustain::never;
-  bool is_rehearsal = false;  // Measuring then throws a Watched.
+  // If there is one, measuring work on a stream calls this, and then ends the case with a Skip.
+  std::function<void(const UntimedPass&, const Bench&)> instead_of_timing{};
+  bool explains =
+      false;  // Each case then reports what `cudacost explain` holds its kernels against.
   std::shared_ptr<QuietSampler> quiet = std::make_shared<QuietSampler>(additions_per_cycle);
   // What disturbs a device at this moment, such as "throttled".
   std::function<std::vector<std::string>(int device)> disturbances_of = [](int) {

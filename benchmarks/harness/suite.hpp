@@ -136,9 +136,12 @@ class Suite {
     return add_bodies(std::move(name), {{&typeid(Types), with_type<Types>(body)}...}, timer);
   }
 
-  // Leaves out the rehearsal that looks for work on other streams, except in a dry run.
+  // The rehearsal then does not look for work on other streams, except in a dry run.
   void trust_streams() { has_trusted_streams_ = true; }
   bool has_trusted_streams() const { return has_trusted_streams_; }
+  // For a process whose forked child could not use CUDA.
+  void forbid_rehearsals() { can_rehearse_ = false; }
+  bool can_rehearse() const { return can_rehearse_; }
   // By default, only cases that declare operations and no bytes are tried under steady load.
   void sustain_only_arithmetic() { sustains_only_arithmetic_ = true; }
   bool sustains_only_arithmetic() const { return sustains_only_arithmetic_; }
@@ -161,6 +164,7 @@ class Suite {
   std::string trace_file_;
   std::deque<Case> cases_;
   bool has_trusted_streams_ = false;
+  bool can_rehearse_ = true;
   bool sustains_only_arithmetic_ = false;
 };
 

@@ -1,5 +1,6 @@
 // Bench's verbs, for the body of a Python case and for cudacost.time.
 #include "harness/conditions.hpp"
+#include "harness/patching/accesses.hpp"
 #include "harness/system/nvml.hpp"
 #include "harness/timing/cupti.hpp"
 #include "harness/timing/stream_order.hpp"
@@ -24,7 +25,7 @@ void require_one_stream(Bench& bench, const StreamWork& work, const std::functio
     return;
   }
   const AtScopeEnd releases(release_cupti);
-  const Watched watched = watch(work, prepare, stream);
+  const Watched watched = watch(pass_over(work, prepare, stream));
   if (watched.is_late) throw std::runtime_error(watched.fault);
   if (!watched.has_work)
     throw std::runtime_error("the work ran no kernel, copy or memset; use Timer::host for a call");
@@ -34,6 +35,7 @@ void require_one_stream(Bench& bench, const StreamWork& work, const std::functio
         "Timer::kernel, which sees every stream");
   }
   if (watched.left_gpu) bench.leaves_gpu();
+  bench.launched(watched.kernel_facts);
 }
 
 void measure(Bench& bench, cudaStream_t stream, const StreamWork& work,
@@ -43,7 +45,8 @@ void measure(Bench& bench, cudaStream_t stream, const StreamWork& work,
     prepare();
     work(stream);
   }
-  if (bench.timer() == Timer::device) require_one_stream(bench, work, prepare, stream);
+  if (bench.timer() == Timer::device && bench.is_timed())
+    require_one_stream(bench, work, prepare, stream);
   bench.use_stream(stream);
   bench.take_stream_samples(work, prepare);
 }
@@ -64,6 +67,12 @@ Givens given_by(Callback give) {
   return givens;
 }
 
+Conditions own_conditions() {
+  static const Machine machine = survey_in_this_process();
+  if (!machine.obstacle.empty()) throw Skip(machine.obstacle);
+  return {.machine = machine, .device = current_device()};
+}
+
 // A NaN stands for no tolerance.
 Demands demands_of(double relative, double absolute, bool allows_trivial) {
   if (std::isnan(relative)) return {.allows_trivial = allows_trivial};
@@ -73,18 +82,33 @@ Demands demands_of(double relative, double absolute, bool allows_trivial) {
 }  // namespace
 
 // Gives `body` a Bench on the current device, outside any run.
-extern "C" Outcome cudacost_with_bench(const char* timer, bool is_sustained, Callback body) {
+extern "C" Outcome cudacost_with_bench(const char* timer, bool is_sustained, bool explains,
+                                       Callback body) {
   return outcome_of([&] {
-    static const Machine machine = survey_in_this_process();
-    if (!machine.obstacle.empty()) throw Skip(machine.obstacle);
+    Conditions conditions = own_conditions();
+    conditions.sustain = is_sustained ? Sustain::always : Sustain::never;
+    conditions.explains = explains;
     static const Nvml nvml;
-    Conditions conditions{.machine = machine,
-                          .device = current_device(),
-                          .sustain = is_sustained ? Sustain::always : Sustain::never};
     conditions.watch_with(nvml);
     Bench bench(conditions, named<Timer>(timer), {});
     const AtScopeEnd releases(release_cupti);
     call(body, &bench);
+  });
+}
+
+extern "C" Outcome cudacost_start_patching() { return outcome_of(start_patching); }
+
+// The outcome's message is the JSON of the accesses in what `body` measures.
+extern "C" Outcome cudacost_count_accesses(Callback body) {
+  return outcome_of([&] {
+    Conditions conditions = own_conditions();
+    std::string members;
+    conditions.instead_of_timing = [&](const UntimedPass& pass, const Bench& bench) {
+      members = accesses_of(pass, bench.gpu());
+    };
+    Bench bench(conditions, Timer::kernel, {});
+    call(body, &bench);
+    return R"({"case":"",)" + members + "}";
   });
 }
 
@@ -209,7 +233,8 @@ extern "C" Outcome cudacost_read(Bench* bench, TakeNumber take) {
     const Measurement measurement = bench->measurement();
     for (const double sample : bench->samples()) take("", sample);
     for (const auto& [counter, value] : measurement.counters) take(counter.c_str(), value);
-    return measurement.label;
+    const std::string& facts = measurement.kernel_facts;
+    return measurement.label + (facts.empty() ? "" : " kernel_facts=" + facts);
   });
 }
 

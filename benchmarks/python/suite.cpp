@@ -35,7 +35,7 @@ extern "C" int cudacost_run(int argc, char** argv, const char* const* commit, Ca
            .dirty = commit[2],
            .build_type = CUDACOST_BUILD_TYPE};
   return run(argc, argv, [&](Suite& suite) {
-    suite.trust_streams();  // A forked Python cannot rehearse, so cudacost_measure watches.
+    suite.forbid_rehearsals();  // Python may have started CUDA, so cudacost_measure watches.
     call(add_cases, &suite);
   });
 }

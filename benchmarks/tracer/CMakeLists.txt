@@ -1,6 +1,6 @@
 # The library that `cudacost profile` loads into a user's program.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(cudacost-tracer MODULE ${sources})
+add_library(cudacost-tracer MODULE ${sources} ../harness/code/cubin.cpp ../harness/code/facts.cpp)
 target_link_libraries(cudacost-tracer PRIVATE cudacost_cupti)
 # It exports two symbols, and is never unloaded, since its thread and its exit handler outlive that.
 target_link_options(cudacost-tracer PRIVATE

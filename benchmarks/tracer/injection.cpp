@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "cupti/loader.hpp"
+#include "kernel_facts.hpp"
 #include "listener.hpp"
 #include "ranges.hpp"
 #include "trace.hpp"
@@ -42,12 +43,14 @@ void keep(const cupti::Record& record) {
     return;
   }
   const bool is_named = record.kind == Kind::kernel && record.name != nullptr;
+  const std::uint32_t name = is_named ? number_of_kernel(record.name) : 0;
+  if (is_named) note_facts(record, name);
   add(Work{.start_ns = record.start_ns,
            .end_ns = record.end_ns,
            .amount = record.amount,
            .correlation = record.correlation,
            .stream = record.stream,
-           .name = is_named ? number_of_kernel(record.name) : 0,
+           .name = name,
            .device = record.device,
            .kind = record.kind});
 }

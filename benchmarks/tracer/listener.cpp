@@ -14,6 +14,7 @@
 #include "cupti/loader.hpp"
 #include "harness/driver.hpp"
 #include "heard_calls.hpp"
+#include "kernel_facts.hpp"
 #include "kernels.hpp"
 #include "places.hpp"
 #include "ranges.hpp"
@@ -214,6 +215,9 @@ void enter(const DriverCall& known) {
     note({"driver", std::to_string(since_ns), std::to_string(now_ns())});
   if (known.id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart) start_profiled_range();
   if (known.id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop) end_profiled_range();
+  static std::once_flag has_gpus;
+  if (known.op == Op::launch || known.op == Op::launch_graph)
+    std::call_once(has_gpus, remember_gpus);
   static std::once_flag once;
   if (known.trait == Trait::managed) std::call_once(once, watch_migrations);
   if (known.trait == Trait::unloading) {
@@ -223,15 +227,17 @@ void enter(const DriverCall& known) {
   self.entered = begin_call();
 }
 
-void CUPTIAPI hear(void* /*unused*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id,
+void CUPTIAPI hear(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                    const void* any) {
   if (!is_tracing() || has_stopped()) return;
   const int programs_errno = errno;
-  const auto& data = *static_cast<const CUpti_CallbackData*>(any);
-  if (data.callbackSite == CUPTI_API_ENTER) {
+  const auto* const data = static_cast<const CUpti_CallbackData*>(any);
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    remember_module(cupti::module_in(any));
+  } else if (data->callbackSite == CUPTI_API_ENTER) {
     if (self.depth++ == 0) enter(heard_call(id));
   } else if (self.depth > 0) {
-    if (self.depth == 1) leave(heard_call(id), data);
+    if (self.depth == 1) leave(heard_call(id), *data);
     --self.depth;
   }
   errno = programs_errno;
@@ -244,6 +250,8 @@ CUptiResult start_listening() {
   if (const CUptiResult error = CUPTI(cuptiSubscribe)(&subscriber, hear, nullptr)) return error;
   for (const CUpti_CallbackId id : choose_calls())
     CUPTI(cuptiEnableCallback)(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  CUPTI(cuptiEnableCallback)(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                             CUPTI_CBID_RESOURCE_MODULE_LOADED);
   return CUPTI_SUCCESS;
 }
 

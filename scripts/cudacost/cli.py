@@ -10,6 +10,7 @@ import typer
 from cudacost.commands.ab import ABORT_BISECT, ab
 from cudacost.commands.check import check
 from cudacost.commands.compare import compare
+from cudacost.commands.explain import explain
 from cudacost.commands.history import history
 from cudacost.commands.plot import plot
 from cudacost.commands.profile import ProfileCommand, profile
@@ -31,7 +32,7 @@ _app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _app.command(cls=ProfileCommand)(profile)
-for _command in (run, show, compare, check, history, plot, report, replay, ab):
+for _command in (run, explain, show, compare, check, history, plot, report, replay, ab):
     _app.command()(_command)
 
 

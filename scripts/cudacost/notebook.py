@@ -1,17 +1,22 @@
-"""Results as tidy records, and figures to restyle."""
+"""Results as tidy records, figures to restyle, and explanations that print."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from cudacost.analysis.results import Result, plain, results_of
 from cudacost.formats.inputs import filtered, load_runs
 from cudacost.model.errors import CudacostError
 from cudacost.model.records import TIME, Repetition, Run, Status
+from cudacost.running.python.bench import Checks
+from cudacost.running.python.timing import Cache, Work, measure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from cudacost.analysis.explanations.explain import ExplainedCase, ExplainedKernel
 
 _Path = str | os.PathLike[str]
 _Record = dict[str, str | float | bool | None]
@@ -31,6 +36,43 @@ def load(
         for result in results_of(_runs(paths, filter, labels))
         for index, repetition in _repetitions(result)
     ]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Explanation:
+    """It prints as `cudacost explain` does."""
+
+    case: "ExplainedCase"
+
+    @property
+    def kernels(self) -> Sequence["ExplainedKernel"]:
+        """The longest first. Each has `name`, `seconds`, `facts` and `findings`."""
+        return self.case.kernels
+
+    def __repr__(self) -> str:
+        from cudacost.output.tables.explanations import explanation_text  # noqa: PLC0415
+
+        return explanation_text(self.case)
+
+
+def explain(
+    fn: Callable[..., object],
+    *,
+    cache: Cache = "cold",
+    prepare: Callable[[], object] | None = None,
+    moves: int | None = None,
+    computes: float | None = None,
+    **checks: Unpack[Checks],
+) -> Explanation:
+    """Time `fn` as `time` does, and say why its kernels take that long.
+
+    Its accesses are counted in another process, on a copy of it and of its data.
+    """
+    from cudacost.analysis.explanations.explain import explain_case  # noqa: PLC0415
+    from cudacost.running.python.patched_call import count_accesses  # noqa: PLC0415
+
+    _, timed = measure(Work(fn, prepare, moves, computes, checks), "kernel", cache, explains=True)
+    return Explanation(explain_case("", timed, count_accesses(fn, prepare, checks)))
 
 
 def figure(

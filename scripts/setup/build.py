@@ -24,9 +24,8 @@ def configure(checkout: Checkout, preset: str, nvcc: Path | None) -> Path:
         say("The checkout has moved, so build/ starts again.")
         shutil.rmtree(checkout.build)
         cache = {}
-    options = []
-    if cupti_root := toolkit.provide_cupti(checkout, nvcc):
-        options.append(f"-DCUDACOST_CUPTI_ROOT={cupti_root}")
+    roots = {extra.key.upper(): toolkit.provide(checkout, nvcc, extra) for extra in toolkit.EXTRAS}
+    options = [f"-DCUDACOST_{key}_ROOT={root}" for key, root in roots.items() if root]
     # CMake cannot change compilers in place: it would drop the preset's variables.
     if cache.get("CMAKE_CUDA_COMPILER") != str(nvcc):
         options += ["--fresh", f"-DCMAKE_CUDA_COMPILER={nvcc}", *_generator(checkout, cache)]

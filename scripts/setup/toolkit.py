@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from setup import wheels
@@ -22,6 +23,7 @@ WHEELS = [
     "nvidia-cuda-cupti==13.0.85",
     "nvidia-cuda-nvcc==13.0.88",
     "nvidia-cuda-runtime==13.0.96",
+    "nvidia-cuda-sanitizer-api==13.0.85",
     "nvidia-nvtx==13.0.85",
     "nvidia-nvvm==13.0.88",
 ]
@@ -30,15 +32,44 @@ WHEEL_ROOT = "nvidia/cu13"
 # Distributions package nvcc apart from these.
 NEEDED_HEADERS = ["cublas_v2.h", "cub/version.cuh", "nvtx3/nvToolsExt.h"]
 
-# For each major version of CUDA: CUPTI's wheel, and its folder that holds include/ and lib/.
-CUPTI_WHEELS = {
-    12: ("nvidia-cuda-cupti-cu12", "nvidia/cuda_cupti"),
-    13: ("nvidia-cuda-cupti", "nvidia/cu13"),
-}
-CUPTI_HEADERS = ["include/cupti.h", "extras/CUPTI/include/cupti.h"]
 # With no network, pip should give up soon and leave the message to us.
 PIP_OPTIONS = ["--retries=1", "--timeout=10", "--quiet", "--quiet"]
-CUPTI_LOSS = "the build has no kernel timer and no check for work on other streams"
+
+
+@dataclass(frozen=True)
+class Extra:
+    """A part that not every toolkit has, and that the build can go without."""
+
+    key: str
+    name: str
+    headers: list[str]
+    # For each major version of CUDA: its wheel, and the folder that holds include/ and lib/.
+    wheels: dict[int, tuple[str, str]]
+    loss: str
+
+
+EXTRAS = [
+    Extra(
+        "cupti",
+        "CUPTI",
+        ["include/cupti.h", "extras/CUPTI/include/cupti.h"],
+        {
+            12: ("nvidia-cuda-cupti-cu12", "nvidia/cuda_cupti"),
+            13: ("nvidia-cuda-cupti", WHEEL_ROOT),
+        },
+        "the build has no kernel timer and no check for work on other streams",
+    ),
+    Extra(
+        "sanitizer",
+        "the Sanitizer API",
+        ["include/sanitizer_patching.h", "compute-sanitizer/include/sanitizer_patching.h"],
+        {
+            12: ("nvidia-cuda-sanitizer-api-cu12", "nvidia/cuda_sanitizer_api"),
+            13: ("nvidia-cuda-sanitizer-api", WHEEL_ROOT),
+        },
+        "`cudacost explain` counts no accesses",
+    ),
+]
 
 
 def find(checkout: Checkout, gpus: list[Gpu]) -> Path | None:
@@ -82,27 +113,30 @@ def download(checkout: Checkout, gpus: list[Gpu]) -> Path:
     return nvcc
 
 
-def provide_cupti(checkout: Checkout, nvcc: Path) -> Path | None:
-    """A downloaded CUPTI's folder. None if the toolkit has its own, or the build goes without."""
+def provide(checkout: Checkout, nvcc: Path, extra: Extra) -> Path | None:
+    """A downloaded copy's folder. None if the toolkit has its own, or the build goes without."""
     root, release = root_of(nvcc), version_of(nvcc)[:2]
-    if not release or any((root / header).is_file() for header in CUPTI_HEADERS):
+    if not release or any((root / header).is_file() for header in extra.headers):
         return None
-    if release[0] not in CUPTI_WHEELS:
-        say(f"CUDA {dotted(release)} here lacks CUPTI, so {CUPTI_LOSS}. Install its CUPTI package.")
+    if release[0] not in extra.wheels:
+        say(
+            f"CUDA {dotted(release)} here lacks {extra.name}, so {extra.loss}. Install its package."
+        )
         return None
-    wheel, inside = CUPTI_WHEELS[release[0]]
+    wheel, inside = extra.wheels[release[0]]
     # Its headers must agree with the toolkit's cuda.h.
     pins = [f"{wheel}=={dotted(release)}.*"]
-    folder = wheels.folder_for(checkout, "cupti", pins)
+    folder = wheels.folder_for(checkout, extra.key, pins)
     # Remembered, so that a node with no network waits for pip only once.
     failure = folder.with_suffix(".failed")
     if folder.exists() or not failure.exists():
         try:
-            return wheels.fetch(checkout, "cupti", pins, "install CUPTI", PIP_OPTIONS) / inside
+            remedy = f"install {extra.name}"
+            return wheels.fetch(checkout, extra.key, pins, remedy, PIP_OPTIONS) / inside
         except SetupError:
             checkout.tools.mkdir(exist_ok=True)
             failure.touch()
-    say(f"CUPTI could not be downloaded, so {CUPTI_LOSS}. To try again, delete {failure}")
+    say(f"Could not download {extra.name}, so {extra.loss}. To try again, delete {failure}")
     return None
 
 

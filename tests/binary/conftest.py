@@ -1,12 +1,14 @@
 """These tests run the real binary: build/cudacost-bench, or the one that CUDACOST_BENCH names."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import cudacost
 from cudacost.running.python import library
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -81,3 +83,24 @@ def gpu(fake_library, monkeypatch):
     library.library().fake_plug_in(True)
     yield library.library()
     library.library.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def prefix(fake_library, tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("prefix")
+    packages = prefix / "share/cudacost"
+    shutil.copytree(Path(cudacost.__file__).parent, packages / "cudacost")
+    shutil.copy(Path(__file__).with_name("fake_framework.py"), packages)
+    (prefix / "lib/cudacost").mkdir(parents=True)
+    (prefix / "lib/cudacost" / fake_library.name).symlink_to(fake_library)
+    return prefix
+
+
+@pytest.fixture
+def project(command, prefix, monkeypatch, tmp_path):
+    """Work in an empty folder, with an installed copy whose GPU is the fake."""
+    monkeypatch.setenv("PYTHONPATH", str(prefix / "share/cudacost"), prepend=os.pathsep)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+    return command

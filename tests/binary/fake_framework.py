@@ -11,6 +11,10 @@ def launch(seconds, name="work", stream=0):
     library().fake_launch(name.encode(), ctypes.c_double(seconds), ctypes.c_void_p(stream))
 
 
+def launch_grid(seconds, name="work", blocks=4096, threads=256, registers=32):
+    library().fake_launch_grid(name.encode(), ctypes.c_double(seconds), blocks, threads, registers)
+
+
 def launch_parent(seconds, child_seconds):
     library().fake_launch_parent(ctypes.c_double(seconds), ctypes.c_double(child_seconds))
 

@@ -4,37 +4,14 @@ import csv
 import json
 import os
 import platform
-import shutil
-import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
 import pytest
+from projects import HEAD, commit, write
 
-import cudacost
-
-HEAD = "import cudacost\nfrom fake_framework import *\n"
-
-
-@pytest.fixture(scope="session")
-def prefix(fake_library, tmp_path_factory):
-    prefix = tmp_path_factory.mktemp("prefix")
-    packages = prefix / "share/cudacost"
-    shutil.copytree(Path(cudacost.__file__).parent, packages / "cudacost")
-    shutil.copy(Path(__file__).with_name("fake_framework.py"), packages)
-    (prefix / "lib/cudacost").mkdir(parents=True)
-    (prefix / "lib/cudacost" / fake_library.name).symlink_to(fake_library)
-    return prefix
-
-
-@pytest.fixture
-def command(command, prefix, monkeypatch, tmp_path):
-    monkeypatch.setenv("PYTHONPATH", str(prefix / "share/cudacost"), prepend=os.pathsep)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    (tmp_path / "project").mkdir()
-    monkeypatch.chdir(tmp_path / "project")
-    return command
+pytestmark = pytest.mark.usefixtures("project")
 
 
 @pytest.fixture
@@ -50,23 +27,6 @@ def run(command):
         return {case["name"]: case for case in shown}, context
 
     return run
-
-
-def write(path, text):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(text)
-
-
-def git(*arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    return subprocess.check_output(["git", *identity, *arguments], text=True).strip()
-
-
-def commit():
-    git("init", "-q")
-    git("add", "-A")
-    git("commit", "-qm", "Change")
-    return git("rev-parse", "HEAD")
 
 
 def test_axes_name_the_cases_and_reach_the_body(run):

@@ -51,7 +51,7 @@ def label_of(body):
         body(cudacost.Bench(handle))
         labels.append(call("read", handle, TakeNumber(lambda *_: None)))
 
-    call("with_bench", "kernel", False, Callback(run))
+    call("with_bench", "kernel", False, False, Callback(run))
     return labels[0].removeprefix("timer=kernel").strip()
 
 

@@ -139,6 +139,32 @@ TEST(Ceiling, IsUnknownOnASharedGpuAndAbsentOffIt) {
   EXPECT_FALSE(uploading.fields.contains("ceiling_share"));
 }
 
+TEST(KernelFacts, ComeFromEitherTimerAndListTheLongestKernels) {
+  const auto launching = [](int kernels) {
+    return [=](Bench& bench) {
+      static std::array<std::string, 40> names;
+      bench.measure([&](cudaStream_t stream) {
+        for (int at = 0; at < kernels; ++at) {
+          names.at(at) = "k<" + std::to_string(at) + ">";
+          for (const int blocks : {3, 7}) {
+            check(fake::launch(stream, {.seconds = 1e-6 * (at + 1),
+                                        .name = names.at(at).c_str(),
+                                        .shape = {{blocks, 1, 1}, {64, 2, 1}, 40}}));
+          }
+        }
+      });
+    };
+  };
+  for (const char* timer : {"--timer=device", "--timer=kernel"}) {
+    EXPECT_THAT(result_with(launching(1), {timer}).text("label"),
+                testing::ContainsRegex(" kernel_facts=k%3C0%3E:2:7:64x2:40:[:0]*[0-9a-f]{8}( |$)"));
+  }
+  const std::string many = result_with(launching(40)).text("label");
+  EXPECT_THAT(many, HasSubstr("kernel_facts=k%3C39%3E:"));
+  EXPECT_THAT(many, HasSubstr(",*:80:"));
+  EXPECT_THAT(many, testing::Not(HasSubstr("k%3C7%3E")));
+}
+
 TEST(SteadyLoad, ByDefaultOnlyACaseThatSlowsGetsItsTime) {
   const auto by = [](double factor) {
     return result_with([=](Bench& bench) { bench.measure(slowing(1e-3, factor)); }, {timed_freely});

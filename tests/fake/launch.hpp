@@ -7,6 +7,8 @@
 #include <functional>
 #include <vector>
 
+#include "harness/code/launch_shape.hpp"
+
 namespace cudacost::fake {
 
 struct Access {
@@ -25,6 +27,7 @@ struct Task {
   bool spins = false;                  // Holds up its stream until the host waits for it.
   const char* name = "work";           // As CUPTI would give it.
   double unrecorded_seconds = 0;       // After that, as of a kernel that it launches.
+  LaunchShape shape{};
 };
 
 // As with a real kernel, memory out of the current device's reach is a sticky error when it runs.

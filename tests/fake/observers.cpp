@@ -1,6 +1,8 @@
-// CUPTI, and the probe of the CPU's core.
+// CUPTI, the Sanitizer API, and the probe of the CPU's core.
 #include <utility>
 
+#include "harness/check.hpp"
+#include "harness/patching/sanitizer.hpp"
 #include "harness/timing/quiet_sampler.hpp"
 #include "state.hpp"
 
@@ -39,5 +41,26 @@ std::vector<Activity> take_activities() {
 }
 
 void stop_recording() { state().activities.reset(); }
+
+CodeIndex code_launched_by(const std::function<void()>& work) {
+  work();
+  return {};
+}
+
+void start_patching() {}
+
+// Each kernel reads 4 MiB, with a sector for each lane.
+std::vector<CountedKernel> run_patched(const std::function<void()>& work, double /*most_bytes*/) {
+  if (!state().config.has_cupti) throw Skip("the fake has no Sanitizer API");
+  start_recording();
+  work();
+  constexpr Tally requests = 1 << 15;
+  const CountedSite site{.tallies = {requests, 32 * requests, 28 * requests, 31 * requests, 0}};
+  std::vector<CountedKernel> kernels;
+  for (const Activity& each : take_activities())
+    kernels.push_back({each.symbol, nullptr, 1, 128 * requests, 32 * requests, {site}});
+  stop_recording();
+  return kernels;
+}
 
 }  // namespace cudacost

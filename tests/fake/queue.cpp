@@ -41,7 +41,9 @@ void run(const std::shared_ptr<Work>& work) {
     activities->push_back({.name = work->task.name,
                            .start_ns = start_ns,
                            .end_ns = static_cast<std::uint64_t>(std::llround(work->time * 1e9)),
-                           .is_kernel = true});
+                           .is_kernel = true,
+                           .symbol = work->task.name,
+                           .shape = work->task.shape});
   }
   work->time += work->task.unrecorded_seconds;
   work->done = true;

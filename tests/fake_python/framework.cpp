@@ -19,6 +19,13 @@ void fake_launch(const char* name, double seconds, cudaStream_t stream) {
   fake::launch(stream, {.seconds = seconds, .name = names.insert(name).first->c_str()});
 }
 
+void fake_launch_grid(const char* name, double seconds, int blocks, int threads, int registers) {
+  static std::set<std::string> names;
+  fake::launch(nullptr, {.seconds = seconds,
+                         .name = names.insert(name).first->c_str(),
+                         .shape = {{blocks, 1, 1}, {threads, 1, 1}, registers}});
+}
+
 void fake_launch_parent(double seconds, double child_seconds) {
   fake::launch(nullptr, {.seconds = seconds, .unrecorded_seconds = child_seconds});
 }

@@ -58,7 +58,7 @@ class Timers : public NeedsGpu {
     return "";
   }
   Watched watched(const StreamWork& work) {
-    return watch(work, [] {}, make_stream());
+    return watch(pass_over(work, [] {}, make_stream()));
   }
   std::size_t l2_bytes() const { return conditions_.machine.gpus.front().l2_bytes; }
 

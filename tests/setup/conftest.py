@@ -43,11 +43,15 @@ class Machine:
             """,
         )
 
-    def nvcc(self, release, at="nvcc", error=None, cupti="include"):
+    def nvcc(self, release, at="nvcc", error=None, cupti="include", sanitizer=True):
         if cupti:
             headers = (self.bin / at).parent.parent / cupti
             headers.mkdir(parents=True, exist_ok=True)
             (headers / "cupti.h").touch()
+        if sanitizer:
+            headers = (self.bin / at).parent.parent / "compute-sanitizer/include"
+            headers.mkdir(parents=True, exist_ok=True)
+            (headers / "sanitizer_patching.h").touch()
         return self.program(
             at,
             f"""

@@ -43,6 +43,13 @@ def test_the_matching_wheel_is_fetched_once(machine, checkout, pip, release, pin
     assert pip == [pin]
 
 
+def test_the_sanitizer_api_is_fetched_where_the_toolkit_lacks_it(machine, checkout, pip):
+    build.configure(checkout, "release", machine.nvcc("12.4", sanitizer=False))
+    (folder,) = checkout.tools.iterdir()
+    assert pip == ["nvidia-cuda-sanitizer-api-cu12==12.4.*"]
+    assert f"_SANITIZER_ROOT={folder}/nvidia/cuda_sanitizer_api " in machine.calls("cmake")[-1]
+
+
 def test_a_failed_download_is_told_and_not_repeated(machine, checkout, pip, capsys):
     pip.append("offline")
     nvcc = machine.nvcc("13.0", cupti=None)

@@ -43,6 +43,7 @@ std::variant<Measurement, Problem> Executor::attempt(const Instance& instance) {
       watched = found->second.value_or(Watched{});
     }
     if (!watched.fault.empty()) throw std::runtime_error(watched.fault);
+    bench.launched(watched.kernel_facts);
     definition.body(bench);
     if (watched.left_gpu) bench.leaves_gpu();
     if (definition.depends_on.value_or(DependsOn::gpu) == DependsOn::gpu)

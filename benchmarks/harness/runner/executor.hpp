@@ -33,10 +33,10 @@ class Executor {
   // repetition succeeds after an error.
   std::variant<Measurement, Problem> execute(const Instance& instance);
 
-  // Runs device-timed cases once in a child process, where CUPTI watches their streams. In this one
-  // it would slow every later launch, and detaching it widens the gaps between kernels. Call it
-  // before this process has initialised CUDA.
-  void rehearse(const std::vector<const Instance*>& instances);
+  // Runs device-timed cases once in a child process, where CUPTI watches their streams and
+  // their kernels. In this one it would slow every later launch, and detaching it widens the gaps
+  // between kernels. Call it before this process has initialised CUDA.
+  void rehearse(const std::vector<const Instance*>& instances, bool trusts_streams);
 
   const Problems& problems() const { return problems_; }
 

@@ -1,7 +1,6 @@
 #include "labels.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "../system/text.hpp"
 #include "../timing/steady_load.hpp"
@@ -33,20 +32,6 @@ CounterUnit unit_by_name(const std::string& name) {
   return CounterUnit::number;
 }
 
-// As in a URL, so that no name can pass for the label's own punctuation.
-std::string escaped(const std::string& name) {
-  constexpr std::string_view digits = "0123456789ABCDEF";
-  std::string text;
-  for (const unsigned char byte : name) {
-    if (std::isalnum(byte) != 0 || byte == '_') {
-      text += static_cast<char>(byte);
-    } else {
-      text += {'%', digits[byte / 16], digits[byte % 16]};
-    }
-  }
-  return text;
-}
-
 std::string dependence_of(const Case& definition, const Measurement* measurement) {
   if (!definition.needs_gpu) return "cpu";
   if (definition.depends_on) return name_of(*definition.depends_on);
@@ -73,14 +58,15 @@ std::string merged_words(const std::string& earlier, const std::string& later) {
 std::string declared_words(const Case& definition, const Measurement* measurement) {
   std::string words = std::string(first_declaration) + dependence_of(definition, measurement);
   if (measurement == nullptr) return words;
+  if (!measurement->kernel_facts.empty()) words += " kernel_facts=" + measurement->kernel_facts;
   std::vector<std::string> entries;
   for (const auto& [name, value] : measurement->counters) {
     const auto [unit, better] = counter_of(definition, name);
     const bool needs_no_entry = unit == CounterUnit::number || standard_counters.contains(name);
     if (better != BetterWhen::unjudged) {
-      entries.push_back(escaped(name) + ":" + name_of(unit) + ":" + name_of(better));
+      entries.push_back(percent_encoded(name) + ":" + name_of(unit) + ":" + name_of(better));
     } else if (!needs_no_entry) {
-      entries.push_back(escaped(name) + ":" + name_of(unit));
+      entries.push_back(percent_encoded(name) + ":" + name_of(unit));
     }
   }
   return entries.empty() ? words : words + " counters=" + join(entries, ",");
@@ -104,6 +90,7 @@ std::string Labels::add(const Instance& instance, const Measurement& measurement
   Measurement& pooled = pooled_[instance.name];
   pooled.label = merged_words(pooled.label, measurement.label);
   pooled.counters.insert(measurement.counters.begin(), measurement.counters.end());
+  pooled.kernel_facts = measurement.kernel_facts;
   pooled.may_have_left_gpu |= measurement.may_have_left_gpu;
   aggregates_[instance.name] = label_of(instance, pooled);
   return label_of(instance, measurement);

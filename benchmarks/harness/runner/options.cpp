@@ -27,6 +27,7 @@ constexpr const char* help_text = R"(Measures what CUDA costs on this machine.
   --require-gpu        No usable GPU is a failure, not a skip
   --fill-device        Also runs the cases that fill the GPU's memory
   --trace=FILE         The events to replay. `cudacost replay` passes this
+  --explain=STEP       times, counts or once. `cudacost explain` passes this
 
 Exit status: 0 when all that could run passed, 1 when a case failed, 2 for a wrong call.
 
@@ -112,6 +113,7 @@ const std::map<std::string, void (*)(Options&, Text)> flags_with_values{
     {"set", parse_setting},
     {"timer", parse_timer},
     {"device", [](Options& to, Text text) { to.device = parse_count(text, 0); }},
+    {"explain", [](Options& to, Text text) { to.explaining = parse_choice<Explaining>(text); }},
     {"trace", [](Options& to, Text text) { to.trace = text; }},
     {"benchmark_filter", [](Options& to, Text text) { to.filter = text; }},
     {"benchmark_min_time", parse_min_time},
@@ -178,6 +180,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
       throw UsageError("--" + flag + " needs a value");
     }
   }
+  if (options.explaining) options.timer = Timer::kernel;
   if (options.dry_run) {
     options.sampling = {.exact_count = 1};
     options.repetitions = 1;

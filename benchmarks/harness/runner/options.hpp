@@ -23,6 +23,13 @@ inline Names<Format> names_of(Format) {
   return {{Format::console, "console"}, {Format::json, "json"}, {Format::csv, "csv"}};
 }
 
+// The processes that `cudacost explain` starts.
+enum class Explaining { times, counts, once };
+
+inline Names<Explaining> names_of(Explaining) {
+  return {{Explaining::times, "times"}, {Explaining::counts, "counts"}, {Explaining::once, "once"}};
+}
+
 struct Options {
   Tier tier = Tier::quick;
   std::map<std::string, std::vector<std::string>> settings;  // From --set, values as typed.
@@ -34,6 +41,7 @@ struct Options {
   bool require_gpu = false;
   bool fill_device = false;
   bool sustained = false;
+  std::optional<Explaining> explaining;
   std::string trace;
 
   // Google Benchmark's flags that the harness carries out itself, the same way on every version.

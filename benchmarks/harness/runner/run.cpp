@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "../conditions.hpp"
+#include "../patching/sanitizer.hpp"
 #include "../system/nvml.hpp"
 #include "../timing/cupti.hpp"
 #include "../timing/stream_timer.hpp"
@@ -11,6 +12,7 @@
 #include "options.hpp"
 #include "output_file.hpp"
 #include "selection.hpp"
+#include "untimed_runs.hpp"
 
 namespace cudacost {
 namespace {
@@ -28,7 +30,7 @@ std::vector<const Instance*> those(const std::vector<Instance>& instances, Predi
 
 Sustain sustain_of(const Options& options, const Suite& suite) {
   if (options.sustained && !options.dry_run) return Sustain::always;
-  if (options.sampling.exact_count) return Sustain::never;
+  if (options.sampling.exact_count || options.explaining) return Sustain::never;
   return suite.sustains_only_arithmetic() ? Sustain::arithmetic : Sustain::where_it_may_matter;
 }
 
@@ -49,7 +51,8 @@ ExitStatus measure(const std::vector<Instance>& instances, const Suite& suite,
   Conditions conditions{.machine = machine,
                         .device = options.device,
                         .sampling = options.sampling,
-                        .sustain = sustain_of(options, suite)};
+                        .sustain = sustain_of(options, suite),
+                        .explains = options.explaining == Explaining::times};
   Executor executor(conditions);
   Labels labels;
   const Report::Subject subject{instances, context, executor.problems(), labels,
@@ -74,10 +77,13 @@ ExitStatus measure(const std::vector<Instance>& instances, const Suite& suite,
   if (context.gpu_is_shared)
     conditions.disturbances_of = [](int) { return std::vector<std::string>{"shared"}; };
   gpu_round(Round::without_context);
-  if (options.dry_run || !suite.has_trusted_streams()) {
-    const auto has_events = [](const Instance& each) { return each.timer == Timer::device; };
-    executor.rehearse(those(instances, has_events));
-  }
+  const bool trusts_streams = suite.has_trusted_streams() && !options.dry_run;
+  const auto is_rehearsed = [&](const Instance& each) {
+    // With trusted streams only the kernels' facts are wanted, and a copy has none.
+    const bool stays = each.definition->depends_on.value_or(DependsOn::gpu) == DependsOn::gpu;
+    return each.timer == Timer::device && (stays || !trusts_streams);
+  };
+  if (suite.can_rehearse()) executor.rehearse(those(instances, is_rehearsed), trusts_streams);
   const Nvml nvml;
   conditions.watch_with(nvml);
   gpu_round(Round::with_context);
@@ -101,6 +107,15 @@ ExitStatus list_gpus() {
   return passed;
 }
 
+void keep_gpu_timed(std::vector<Instance>& instances) {
+  const auto is_on_host = [](const Instance& each) { return !kind_of(each.timer).reads_gpu_clock; };
+  const std::size_t left_out = std::erase_if(instances, is_on_host);
+  if (left_out == 0) return;
+  if (instances.empty())
+    throw UsageError("only a case with the kernel timer or the device timer can be explained");
+  std::cerr << "Cases that the host times are left out: " << left_out << "\n";
+}
+
 ExitStatus run_with(const Options& options, const std::function<void(Suite&)>& add_cases) {
   if (options.list_gpus) return list_gpus();
   const bool only_prints = options.list || options.describe;
@@ -113,15 +128,23 @@ ExitStatus run_with(const Options& options, const std::function<void(Suite&)>& a
   }
   // First, since adding the cases may make a context, as importing a Python file can.
   const RunContext context = only_prints ? RunContext{} : gather_context(machine, options);
+  if (options.explaining == Explaining::counts && !only_prints) start_patching();
   add_cases(suite);
-  const std::vector<Instance> instances = select_instances(suite, options);
+  std::vector<Instance> instances = select_instances(suite, options);
+  if (options.explaining) keep_gpu_timed(instances);
   if (options.require_gpu && !machine.obstacle.empty())
     throw std::runtime_error("no usable GPU: " + machine.obstacle);
-  if (!only_prints) return measure(instances, suite, options, context);
+  const Conditions untimed{.machine = machine, .device = options.device};
   if (options.describe) {
     describe(instances, std::cout);
-  } else {
+  } else if (options.list) {
     for (const Instance& instance : instances) std::cout << instance.name << "\n";
+  } else if (options.explaining == Explaining::counts) {
+    count_accesses(instances, untimed);
+  } else if (options.explaining == Explaining::once) {
+    return run_for_profiler(instances, untimed) ? passed : failed;
+  } else {
+    return measure(instances, suite, options, context);
   }
   return passed;
 }

@@ -1,6 +1,7 @@
 #include "text.hpp"
 
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <iomanip>
 #include <sstream>
@@ -28,6 +29,19 @@ std::vector<std::string> split(std::string_view text, char separator) {
     }
   }
   return pieces;
+}
+
+std::string percent_encoded(std::string_view name) {
+  constexpr std::string_view digits = "0123456789ABCDEF";
+  std::string text;
+  for (const unsigned char byte : name) {
+    if (std::isalnum(byte) != 0 || byte == '_') {
+      text += static_cast<char>(byte);
+    } else {
+      text += {'%', digits[byte / 16], digits[byte % 16]};
+    }
+  }
+  return text;
 }
 
 std::string printable(std::string_view text) {

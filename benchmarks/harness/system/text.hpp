@@ -27,6 +27,9 @@ std::vector<std::string> split(std::string_view text, char separator);
 // One line of ASCII. Google Benchmark would write other bytes into its JSON as they are.
 std::string printable(std::string_view text);
 
+// As in a URL, so that no name can pass for the punctuation around it.
+std::string percent_encoded(std::string_view name);
+
 // The fewest digits that read back as the same number. It has no +, which a filter would misread.
 template <class Real>
 std::string shortest_text(Real value) {

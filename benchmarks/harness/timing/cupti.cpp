@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -34,6 +35,8 @@ Heard heard;
 std::vector<Activity> recorded;
 bool has_unfinished_record = false;
 bool has_met_graph = false;
+CodeIndex launched_code;
+std::set<std::uint32_t> indexed_modules;
 
 std::optional<Kind> kind_of(Op op, cupti::Trait trait) {
   if (trait == cupti::Trait::polling) return std::nullopt;
@@ -58,8 +61,15 @@ std::optional<Kind> kind_of(Op op, cupti::Trait trait) {
   }
 }
 
-void CUPTIAPI hear(void* /*unused*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id,
+void hear_module(const CUpti_ModuleResourceData& module) {
+  const std::scoped_lock lock(mutex);
+  if (indexed_modules.insert(module.moduleId).second)
+    launched_code.add({module.pCubin, module.cubinSize});
+}
+
+void CUPTIAPI hear(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                    const void* any) {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) return hear_module(cupti::module_in(any));
   const auto& data = *static_cast<const CUpti_CallbackData*>(any);
   const std::string_view function = data.functionName;
   const cupti::DriverCall* const known = cupti::driver_call(id);
@@ -133,7 +143,10 @@ void keep(const cupti::Record& record) {
                       .start_ns = record.start_ns,
                       .end_ns = record.end_ns,
                       .is_kernel = is_kernel,
-                      .leaves_gpu = record.leaves_gpu});
+                      .leaves_gpu = record.leaves_gpu,
+                      .symbol = name,
+                      .shape = record.shape,
+                      .device = record.device});
 }
 
 void require(CUptiResult result) {
@@ -209,6 +222,24 @@ std::vector<Activity> take_activities() {
         "time fewer kernels at once");
   }
   return taken;
+}
+
+CodeIndex code_launched_by(const std::function<void()>& work) {
+  // This comes with each recorded launch, even of a module that was loaded before CUPTI.
+  const auto hear_modules = [](std::uint32_t on) {
+    CUPTI(cuptiEnableCallback)(on, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                               CUPTI_CBID_RESOURCE_MODULE_PROFILED);
+  };
+  hear_modules(1);
+  const AtScopeEnd stops([&] {
+    hear_modules(0);
+    const std::scoped_lock lock(mutex);
+    launched_code = {};
+    indexed_modules.clear();
+  });
+  work();
+  const std::scoped_lock lock(mutex);
+  return launched_code;
 }
 
 void stop_recording() {

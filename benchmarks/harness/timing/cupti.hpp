@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 
+#include "../code/facts.hpp"
 #include "stream_order.hpp"
 
 namespace cudacost {
@@ -27,11 +28,17 @@ struct Activity {
   std::uint64_t end_ns = 0;
   bool is_kernel = false;
   bool leaves_gpu = false;
+  std::string symbol{};
+  LaunchShape shape{};
+  int device = 0;
 };
 
 void start_recording();
 // Those since the last call. The device must be idle.
 std::vector<Activity> take_activities();
 void stop_recording();
+
+// While recording. It has the modules of the kernels that `work` launches.
+CodeIndex code_launched_by(const std::function<void()>& work);
 
 }  // namespace cudacost

@@ -82,27 +82,26 @@ std::string unseen_work(const std::vector<StreamCall>& calls, cudaStream_t timed
   return "";
 }
 
-Watched watch(const StreamWork& work, const std::function<void()>& prepare, cudaStream_t stream) {
+Watched watch(const UntimedPass& pass) {
   // Not the first run, in which a library may set itself up on any stream.
-  prepare();
-  work(stream);
-  check(cudaDeviceSynchronize());
-  prepare();
-  const std::vector<StreamCall> calls = stream_calls_of([&] { work(stream); });
-  check(cudaDeviceSynchronize());
-  prepare();
+  pass.prepare(), pass.queue(), pass.wait();
+  pass.prepare();
+  const std::vector<StreamCall> calls = stream_calls_of(pass.queue);
+  pass.wait();
+  pass.prepare();
   try {
-    require_no_late_work([&] { work(stream); });
+    require_no_late_work(pass.queue);
   } catch (const LateWork& late) {
     return {.fault = late.what(), .is_late = true};
   }
-  check(cudaDeviceSynchronize());
+  pass.wait();
 
   unsigned flags = 0;
-  check(cudaStreamGetFlags(stream, &flags));
-  return {.fault = unseen_work(calls, stream, (flags & cudaStreamNonBlocking) == 0),
+  check(cudaStreamGetFlags(pass.stream, &flags));
+  return {.fault = unseen_work(calls, pass.stream, (flags & cudaStreamNonBlocking) == 0),
           .left_gpu = std::ranges::any_of(calls, &StreamCall::leaves_gpu),
-          .has_work = std::ranges::count(calls, StreamCall::Kind::work, &StreamCall::kind) > 0};
+          .has_work = std::ranges::count(calls, StreamCall::Kind::work, &StreamCall::kind) > 0,
+          .kernel_facts = kernel_facts_by_recording(pass)};
 }
 
 }  // namespace cudacost

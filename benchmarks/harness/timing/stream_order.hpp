@@ -1,7 +1,7 @@
 // Whether two events on one stream enclose all of some work, told from the calls that queued it.
 #pragma once
 
-#include "../bench.hpp"
+#include "../collectors/collectors.hpp"
 
 namespace cudacost {
 
@@ -35,9 +35,10 @@ struct Watched {
   bool left_gpu = false;
   bool has_work = true;
   bool is_late = false;  // The fault is another thread's.
+  std::string kernel_facts{};
 };
 
 // CUPTI must be attached.
-Watched watch(const StreamWork& work, const std::function<void()>& prepare, cudaStream_t stream);
+Watched watch(const UntimedPass& pass);
 
 }  // namespace cudacost

@@ -24,4 +24,9 @@ std::vector<Activity> take_activities() { return {}; }
 
 void stop_recording() {}
 
+CodeIndex code_launched_by(const std::function<void()>& work) {
+  work();
+  return {};
+}
+
 }  // namespace cudacost

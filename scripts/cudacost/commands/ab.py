@@ -89,6 +89,8 @@ def ab(
     anonymous: Anonymous = False,
 ) -> None:
     """Build two commits apart from your tree, and measure them against each other."""
+    from cudacost.commands.slowdowns import with_lines  # noqa: PLC0415  # It is slow to load.
+
     with _bisect_errors() if bisect else nullcontext(), interruptible():
         arguments = binary_flags(suite, pattern, flags or [])
         policy = policy_of(threshold, rule_out, allowed, metrics)
@@ -109,6 +111,8 @@ def ab(
             before = AbSide(revisions["base"].label, runners[0], *savers[:2])
             after = AbSide(revisions["new"].label, runners[1], *savers[2:])
             result = decide(Trial(before, after, processes, budget, policy))
+            if not bisect:
+                result = with_lines(result, *runners)
         print_document(comparison_document([result], output), output)
     raise typer.Exit(_bisect_status(result) if bisect else exit_status([result], strict=strict))
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from cudacost.model.units import Quantity
 
 # The label's words that are meant for the reader, and not for people.
-WORDS = frozenset({"depends", "counters", "cause", "escaped"})
+WORDS = frozenset({"depends", "counters", "cause", "escaped", "kernel_facts"})
 
 
 class Dependence(StrEnum):

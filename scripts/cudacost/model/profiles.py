@@ -1,12 +1,14 @@
 """A profile: the CUDA calls of one run of a program, and the prices on its machine."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from enum import IntEnum, StrEnum
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from cudacost.model.kernel_facts import KernelFacts, facts_in
 
 Integers = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -296,6 +298,11 @@ class Profile:
     warnings: tuple[str, ...]
     stopped_early: bool = False  # The run went on after the last of the calls.
     cpus: int = 0  # How many the program could use, if that is known.
+    kernel_facts: Mapping[str, str] = field(default_factory=dict)  # Of each name's longest launch.
+
+    def facts_of(self, kernel: str) -> KernelFacts | None:
+        """Profiles of format 1 have none."""
+        return facts_in(self.kernel_facts[kernel]) if kernel in self.kernel_facts else None
 
     def processes_of(self, calls: Calls) -> Integers:
         """Give each call's process."""

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from statistics import median
 
 from cudacost.model.declarations import Declaration
+from cudacost.model.kernel_facts import WORD as KERNEL_FACTS
 from cudacost.model.kernels import Kernels, kernels_in
 from cudacost.model.names import Param, ParsedName, parse_name, unescaped
 
@@ -129,6 +130,12 @@ class Case:
     def kernels(self) -> Kernels:
         """What the kernel timer saw. Under another timer, such counters are the user's own."""
         return kernels_in(self.summary.metrics if self.timer == "kernel" else {})
+
+    @property
+    def kernel_facts(self) -> tuple[str, ...]:
+        """The label's word about the kernels, from each process in which it is another."""
+        words = (each.tags.get(KERNEL_FACTS) for each in self.repetitions or [self.summary])
+        return tuple(dict.fromkeys(filter(None, words)))
 
     def value(self, metric: str = TIME) -> float | None:
         """Give the median of `time_s`, `cpu_time` or a counter, or None if it was not measured."""

@@ -1,14 +1,25 @@
 """Several processes, or several programs, as one run with one context that is true of all."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from cudacost.model.errors import CudacostError, MeasurementError
 from cudacost.model.grouping import multimap
+from cudacost.model.kernel_facts import WORD, LaunchedKernels, launched_in
 from cudacost.model.names import without_suffixes
 from cudacost.model.privacy import as_stored
-from cudacost.model.records import ADDED, NOTES, PARTIAL, UNKNOWN, WARNINGS, Context, Run
+from cudacost.model.records import (
+    ADDED,
+    NOTES,
+    PARTIAL,
+    UNKNOWN,
+    WARNINGS,
+    Case,
+    Context,
+    Repetition,
+    Run,
+)
 
 _GPU_KEYS = ("gpu_name", "gpu_id", "driver_version")
 _MUST_AGREE = (*_GPU_KEYS, "git_commit", "git_dirty", "cudacost_build_type")
@@ -20,11 +31,23 @@ def merge_processes(processes: Sequence[Run]) -> Run:
     """Merge runs of one binary. Where a process repeated a case, its median stands for it."""
     by_name = multimap((case.name, case) for process in processes for case in process.cases)
     cases = tuple(
-        replace(same[0], repetitions=tuple(case.summary for case in same), aggregate=None)
+        replace(same[0], repetitions=tuple(_with_facts_once(same)), aggregate=None)
         for same in by_name.values()
     )
     context = _merged_context([process.context for process in processes])
     return replace(processes[0], context=context, cases=cases)
+
+
+def _with_facts_once(same: Sequence[Case]) -> Iterator[Repetition]:
+    """The kernels' facts are long, and nearly always the same in each process."""
+    seen: list[LaunchedKernels | None] = []
+    for each in (case.summary for case in same):
+        word = each.tags.get(WORD, "")
+        if (launched := launched_in(word)) and launched in seen:
+            yield replace(each, label=each.label.replace(f" {WORD}={word}", ""))
+        else:
+            yield each
+        seen.append(launched)
 
 
 def anonymised(run: Run) -> Run:

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 import pytest
 from pictures import faults
 from places import RECORDED
-from samples import MIB, arithmetic, copy, failed, row, run_of, skipped
+from samples import MIB, copy, failed, row, run_of, skipped
 
 from cudacost.formats.inputs import load_runs
 from cudacost.output.figures.catalogue import DESIGNS
@@ -18,9 +18,9 @@ LONG = "NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition, with WWWWWWWWWW
 
 @pytest.fixture(scope="module")
 def recorded():
-    """With made-up cases of `compute/`, which they lack."""
+    """With another run's cases of `compute/`, which they lack."""
     runs = load_runs([RECORDED / "h100/full.json", RECORDED / "h100/quick.json"])
-    more = run_of(arithmetic(), cudacost_families="compute").cases
+    more = load_runs([RECORDED / "h200/compute.json"])[0].cases
     return [replace(run, cases=(*run.cases, *more)) for run in runs]
 
 

@@ -17,6 +17,7 @@ from cudacost.analysis.comparison.findings import (
 from cudacost.analysis.comparison.intervals import FAMILY_RISK
 from cudacost.analysis.comparison.pairs import Pair, measured_part, pairs_of
 from cudacost.analysis.comparison.sides import Side
+from cudacost.analysis.explanations.changes import kernel_changes
 from cudacost.model.declarations import Better
 from cudacost.model.errors import CudacostError
 from cudacost.model.loads import SUSTAINED, burst_note
@@ -112,10 +113,13 @@ def _measured(pair: Pair, metric: Metric, policy: Policy, evidence: Evidence) ->
         notes.append(f"both timed by {TIMERS[pair.common_timer].words}")
     if metric.name == TIME:
         notes += filter(None, [burst_note(after), assurance(after)])
+    verdict = verdict_of(found, limit, metric.better)
+    if metric.name == TIME and verdict in {Verdict.SLOWER, Verdict.FASTER}:
+        notes += filter(None, [kernel_changes(before.kernel_facts, after.kernel_facts)])
     values = before.values(metric.name)
     finding = CaseVerdict(
         before.name,
-        verdict_of(found, limit, metric.better),
+        verdict,
         metric,
         base=before.value(metric.name),
         new=after.value(metric.name),

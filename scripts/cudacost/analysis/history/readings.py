@@ -44,6 +44,7 @@ class Reading:
     meanings: frozenset[tuple[Quantity, Better | None]]
     failed: tuple[int, ...]
     has_disturbance: bool
+    kernel_facts: tuple[str, ...]  # For each name, its words with spaces between.
 
 
 def read_all(files: Sequence[Path], metric: str, pattern: str) -> list[Reading]:
@@ -52,8 +53,9 @@ def read_all(files: Sequence[Path], metric: str, pattern: str) -> list[Reading]:
     names: set[str] = set()
     with each_read(partial(_reading, metric=metric, pattern=pattern), files) as results:
         for reading in results:
-            own, timers = (tuple(map(sys.intern, x)) for x in (reading.names, reading.timers))
-            readings.append(replace(reading, names=own, timers=timers))
+            texts = reading.names, reading.timers, reading.kernel_facts
+            own, timers, facts = (tuple(map(sys.intern, each)) for each in texts)
+            readings.append(replace(reading, names=own, timers=timers, kernel_facts=facts))
             names.update(reading.names)
             if len(files) * len(names) > MAX_CELLS:
                 raise CudacostError(
@@ -114,6 +116,7 @@ def _reading(file: Path, metric: str, pattern: str) -> Reading:
         meanings,
         places,
         disturbed,
+        tuple(" ".join(case.kernel_facts) for case in cases),
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from cudacost.analysis.explanations.changes import kernel_changes
 from cudacost.analysis.history.readings import Floats
 from cudacost.analysis.history.standing import never_undone, without_reverts
 from cudacost.analysis.history.steps import Criteria, find_cuts
@@ -72,6 +73,11 @@ class Step:
     def also_changed(self) -> Mapping[str, tuple[str, str]]:
         """What differs between the two commits' runs besides the code."""
         return changed_settings(self.before.contexts, self.after.contexts)
+
+    @property
+    def in_kernels(self) -> str:
+        """What differs between the two commits' kernels, if both recorded them."""
+        return kernel_changes(*(each.kernel_facts(self.name) for each in (self.before, self.after)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
@@ -30,6 +30,12 @@ class CommitRuns:
     place: int
     contexts: tuple[Context, ...]
     failed: frozenset[str]
+    readings: Sequence[Reading] = field(default=(), compare=False)
+
+    def kernel_facts(self, name: str) -> list[str]:
+        """Give a case's words about its kernels, from each run that has it."""
+        own = (x.kernel_facts[x.names.index(name)] for x in self.readings if name in x.names)
+        return [word for words in own for word in words.split()]
 
     @property
     def clean_commit(self) -> str:
@@ -149,7 +155,7 @@ def _point(commit: str, place: int, runs: Sequence[Reading]) -> CommitRuns:
     first = runs[0]
     label = first.name if first.context.text("git_commit") == UNKNOWN else first.context.commit
     failed = frozenset(run.names[index] for run in runs for index in run.failed)
-    return CommitRuns(commit, label, place, tuple(run.context for run in runs), failed)
+    return CommitRuns(commit, label, place, tuple(run.context for run in runs), failed, runs)
 
 
 def _pooled(runs: Sequence[Reading], rows: Mapping[tuple[str, str], int]) -> Floats:

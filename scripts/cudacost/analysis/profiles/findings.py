@@ -30,6 +30,7 @@ from cudacost.analysis.profiles.wastes import (
     out_of_memory,
     pageable_copy,
     round_trips,
+    slow_kernels,
     small_copies,
     start_up,
     synchronisation,
@@ -106,7 +107,9 @@ def diagnose(whole: Profile, within: str | None = None) -> Diagnosis:
     cures = [cure(patterns) for cure in _CURES]
     findings = list(savings_of(cures, patterns, stretches, untraced_s))
     # No replay can tell what curing these would save.
+    kernels = kernels_of(patterns)
     findings += (*host_memory.find(profile), *out_of_memory.find(whole))
+    findings += slow_kernels.find(profile, kernels)
     findings.sort(key=lambda finding: -finding.stake_s)
     if len(profile.calls) > MOST_REPLAYED:
         warnings.append(
@@ -114,7 +117,6 @@ def diagnose(whole: Profile, within: str | None = None) -> Diagnosis:
             "from all over the run, so the savings and the count of launches are estimates from a "
             "sample"
         )
-    kernels = kernels_of(patterns)
     return Diagnosis(
         whole, within, wall_s, untraced_s, breakdown, kernels, step, findings, warnings
     )

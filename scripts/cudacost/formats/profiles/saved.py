@@ -63,6 +63,7 @@ class _Document(_Version):
     warnings: tuple[str, ...]
     stopped_early: bool
     cpus: Annotated[int, msgspec.Meta(ge=0, lt=2**20)]
+    kernel_facts: dict[str, str] = {}
 
 
 def is_saved(start: bytes) -> bool:
@@ -116,6 +117,7 @@ def without_private(profile: Profile) -> Profile:
             replace(x, where=without_folders(x.where), name=without_folders(x.name))
             for x in profile.places
         ),
+        kernel_facts={without_folders(name): x for name, x in profile.kernel_facts.items()},
         warnings=tuple(map(without_folders, profile.warnings)),
     )
 
@@ -159,6 +161,7 @@ def _profile_in(archive: zipfile.ZipFile, path: Path) -> Profile:
         warnings=document.warnings,
         stopped_early=document.stopped_early,
         cpus=document.cpus,
+        kernel_facts=document.kernel_facts,
     )
     _check(profile)
     return format_1.completed(profile) if is_first else profile
@@ -180,6 +183,8 @@ def _column(archive: zipfile.ZipFile, name: str, layout: str, count: int) -> Int
 def _check(profile: Profile) -> None:
     calls, spans = profile.calls, profile.spans
     threads = len(profile.process_of_thread)
+    for kernel in profile.kernel_facts:
+        profile.facts_of(kernel)
     ranges: dict[str, tuple[Any, int, int]] = {
         "the run's time": (profile.wall, max(calls.start[-1], 1), _MAX_TIME),
         "a call's start": (np.diff(calls.start, prepend=0), 0, _MAX_TIME),

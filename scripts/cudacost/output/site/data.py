@@ -151,6 +151,7 @@ def _step(step: Step, line: CaseHistory, commits: Commits) -> Json:
         "levels": [step.old, step.new],
         "lasted": step.lasted,
         "note": changes_in_words(step.also_changed),
+        "kernels": step.in_kernels,
         "isExcused": step.is_excused,
         "isSharp": line.is_sharp(step),
     }

@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from cudacost.analysis.profiles.findings import Diagnosis
 from cudacost.analysis.profiles.tally import Part
 from cudacost.model.grouping import multimap
+from cudacost.model.profiles import Profile
 from cudacost.model.units import format_time
 from cudacost.output.table import Column, Entry, Table, table_of
+from cudacost.output.tables.kernel_facts import facts_columns
 
 KINDS = {
     "kernel": "kernel",
@@ -49,16 +51,27 @@ def breakdown_table(diagnosis: Diagnosis, parts: Sequence[Part], longest: int = 
     )
 
 
-def kernels_table(kernels: Sequence[Part]) -> Table:
-    """Give each with its time, whether or not others overlapped it."""
+def kernels_table(kernels: Sequence[Part], profile: Profile) -> Table:
+    """Give each with its time, whether or not others overlapped it, and its longest launch."""
     columns = [
         Column("kernel", [each.name for each in kernels]),
         Column("time", [_time(each.seconds) for each in kernels], is_quantity=True),
         Column("launches", [Entry(f"{x.count:,}", x.count) for x in kernels], is_quantity=True),
         Column("each", [_time(each.seconds / each.count) for each in kernels], is_quantity=True),
+        *facts_columns([profile.facts_of(each.name) for each in kernels]),
         Column("where", list(map(where_of, kernels))),
     ]
     return Table(columns, is_searchable=True)
+
+
+def facts_table(diagnosis: Diagnosis, longest: int = 1000) -> Table:
+    """Give the facts of the few kernels that take a good part of the time."""
+    profile, step = diagnosis.profile, diagnosis.step
+    least = _LEAST_SHARE_OF_STEP * (step.seconds * step.steady if step else diagnosis.wall_s)
+    large = (x.name for x in diagnosis.kernels[:_MOST_NAMED_IN_STEP] if x.seconds >= least)
+    facts = {name: found for name in large if (found := profile.facts_of(name))}
+    names = Column("kernel", [cut(name, longest) for name in facts])
+    return table_of(names, *facts_columns(list(facts.values())))
 
 
 def where_of(part: Part) -> str:

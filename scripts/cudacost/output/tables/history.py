@@ -108,6 +108,7 @@ def _columns(steps: Sequence[Step], quantity: Quantity) -> list[Column]:
         Column("change", [direction(step.ratio, quantity) for step in steps]),
         Column("lasted", [step.lasted for step in steps], is_quantity=True),
         Column("note", [changes_in_words(step.also_changed) for step in steps]),
+        Column("kernels", [step.in_kernels for step in steps]),
     ]
 
 
@@ -127,6 +128,7 @@ def _json(history: History) -> str:
             "change": direction(step.ratio, search.quantity),
             "lasted": step.lasted,
             "also_changed": step.also_changed,
+            "kernels": step.in_kernels,
         }
         for step in history.steps
     ]

@@ -7,12 +7,14 @@ from cudacost.analysis.results import Result, plain
 from cudacost.model import proofs
 from cudacost.model.declarations import WORDS
 from cudacost.model.grouping import multimap
+from cudacost.model.kernel_facts import launched_in
 from cudacost.model.loads import JOULES, SUSTAINED, is_of_curve
 from cudacost.model.metrics import quantity_of
 from cudacost.model.records import FLOPS, ITEMS, RATE, TIME, Case, Run, Status
 from cudacost.model.units import format_time, format_value
 from cudacost.output.table import Cell, Column, Table, table_of
 from cudacost.output.tables.cases import caveats, metric_cell
+from cudacost.output.tables.kernel_facts import facts_json
 
 _HEADLINES = {
     TIME: "time",
@@ -82,10 +84,20 @@ def json_list(runs: Sequence[Run], metric: str | None) -> str:
             "file": run.source,
             "gpu": run.context.text("gpu_name"),
             "commit": run.context.text("git_commit"),
+            **_kernels(case),
         }
         for run, case in _entries(runs)
     ]
     return "[\n" + ",\n".join(f"  {json.dumps(entry)}" for entry in entries) + "\n]\n"
+
+
+def _kernels(case: Case) -> dict[str, object]:
+    if not (case.kernel_facts and (launched := launched_in(case.kernel_facts[0]))):
+        return {}
+    named = launched.by_name.values()
+    return {
+        "kernels": [{"name": x.name, "launches": x.launches, **facts_json(x.facts)} for x in named]
+    }
 
 
 def _entries(runs: Sequence[Run]) -> list[tuple[Run, Case]]:

@@ -25,7 +25,14 @@ from cudacost.output.document import (
 from cudacost.output.render import Format
 from cudacost.output.renderers.terminal import wrap
 from cudacost.output.table import Cell, Column, Table, record_table
-from cudacost.output.tables.breakdown import breakdown_table, kernels_table, main_parts, share
+from cudacost.output.tables.breakdown import (
+    breakdown_table,
+    facts_table,
+    kernels_table,
+    main_parts,
+    share,
+)
+from cudacost.output.tables.kernel_facts import facts_json
 
 _FIELDS = (
     "kind",
@@ -57,9 +64,10 @@ def profile_document(diagnosis: Diagnosis, output: Format) -> Document:
         blocks = [record_table(list(map(_record, diagnosis.findings)), _FIELDS)]
     elif output is Format.TABLE:
         blocks.append(breakdown_table(diagnosis, main_parts(diagnosis), _LONGEST_IN_TERMINAL))
+        blocks.append(facts_table(diagnosis, _LONGEST_IN_TERMINAL))
         blocks += [_paragraph(each, diagnosis) for each in diagnosis.findings] or _none(diagnosis)
     else:
-        blocks.append(breakdown_table(diagnosis, main_parts(diagnosis)))
+        blocks += breakdown_table(diagnosis, main_parts(diagnosis)), facts_table(diagnosis)
         blocks += [_findings_table(diagnosis)] if diagnosis.findings else _none(diagnosis)
     return Document([*blocks, Remarks([f"warning: {each}" for each in diagnosis.warnings])])
 
@@ -84,7 +92,8 @@ def profile_page(diagnosis: Diagnosis) -> Document:
     if kernels := diagnosis.kernels[:_MOST_KERNELS_ON_PAGE]:
         count = Paragraph(f"The longest {len(kernels):,} of {len(diagnosis.kernels):,}.")
         cut_short = [count] * (len(kernels) < len(diagnosis.kernels))
-        sections.append(Section("kernels", "Kernels", [*cut_short, kernels_table(kernels)]))
+        table = kernels_table(kernels, profile)
+        sections.append(Section("kernels", "Kernels", [*cut_short, table]))
     return Document([], sections, shlex.join(profile.command))
 
 
@@ -201,6 +210,11 @@ def _about(part: Part) -> dict[str, Cell]:
     return {key: getattr(part, key) for key in ("name", "seconds", "count", "where")}
 
 
+def _kernel(part: Part, diagnosis: Diagnosis) -> dict[str, object]:
+    facts = diagnosis.profile.facts_of(part.name)
+    return {**_about(part), **(facts_json(facts) if facts else {})}
+
+
 def _json(diagnosis: Diagnosis) -> dict[str, object]:
     step = diagnosis.step
     return {
@@ -217,7 +231,7 @@ def _json(diagnosis: Diagnosis) -> dict[str, object]:
             {"kind": part.kind, **_about(part), "step_s": step and part.loop_s / step.steady}
             for part in diagnosis.breakdown
         ],
-        "kernels": list(map(_about, diagnosis.kernels)),
+        "kernels": [_kernel(each, diagnosis) for each in diagnosis.kernels],
         "findings": [
             {**_record(each), "places": [{"where": at, "count": n} for at, n in each.places]}
             for each in diagnosis.findings

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cudacost.formats.profiles.kernel_names import kernel_name
 from cudacost.formats.profiles.own_lines import with_own_lines
 from cudacost.formats.profiles.process import Process, processes_in
 from cudacost.formats.profiles.raw import Merged, merge
@@ -82,8 +83,19 @@ def collect(command: Sequence[str], run: TracedRun, folder: Path) -> tuple[Profi
         warnings=(*obstacles, *losses, *_doubts(processes, merged)),
         stopped_early=bool(stop or merged.left_out or (run.survivors and is_open)),
         cpus=len(os.sched_getaffinity(0)),
+        kernel_facts=_kernel_facts(processes),
     )
     return with_own_lines(profile), gpus[0] if gpus else ()
+
+
+def _kernel_facts(processes: Sequence[Process]) -> dict[str, str]:
+    """Several symbols or processes can share a name. The longest launch stands for it."""
+    notes = [
+        (int(took), kernel_name(process.names[int(number)]), facts)
+        for process in processes
+        for number, took, facts in process.notes["facts"]
+    ]
+    return {name: facts for _, name, facts in sorted(notes)}
 
 
 def _spans(

@@ -9,7 +9,7 @@ _PACKAGES = Path(__file__).resolve().parents[3]
 # This very cudacost, wherever it is installed and whatever the tree under test holds.
 _START = (
     "import sys; sys.path.insert(0, sys.argv.pop(1)); "
-    "from cudacost.running.python.program import main; del sys.path[0]; sys.exit(main())"
+    "from {} import main; del sys.path[0]; sys.exit(main())"
 )
 _DECLARES_CASES = re.compile(rb"^\s*(import|from) .*\bcudacost\b(?s:.*)\bcase\b", re.MULTILINE)
 
@@ -24,8 +24,13 @@ def is_file_of_cases(path: Path) -> bool:
 def command_for(path: Path) -> list[str | Path]:
     """Give the words that start a program, or a file of cases under this Python."""
     if is_file_of_cases(path):
-        return [sys.executable, "-P", "-c", _START, _PACKAGES, path]
+        return [*python_calling("cudacost.running.python.program"), path]
     return [path]
+
+
+def python_calling(module: str) -> list[str | Path]:
+    """Give the words that call `main` of one of our modules, under this Python."""
+    return [sys.executable, "-P", "-c", _START.format(module), _PACKAGES]
 
 
 def import_folders(root: Path) -> list[Path]:

@@ -12,7 +12,7 @@ from cudacost.model.kernels import kernels_in
 from cudacost.model.loads import CLOCK, JOULES, NO_ENERGY, SUSTAINED
 from cudacost.model.marks import explained
 from cudacost.model.proofs import advice_on
-from cudacost.model.records import FLOPS, RATE, Repetition, Status
+from cudacost.model.records import FLOPS, RATE, TIME, Repetition, Status
 from cudacost.model.units import Quantity, format_time, format_value
 from cudacost.running.python.bench import Bench, Checks, require_callable, require_one_of
 from cudacost.running.python.library import Callback, TakeNumber, call
@@ -85,6 +85,17 @@ class Timing:
         return f"sustained: {format_time(self.sustained_seconds)}{clock}, {energy}"
 
 
+@dataclass(frozen=True, slots=True)
+class Work:
+    """What to measure, and what one call of it moves and computes."""
+
+    call: Callable[..., object]
+    prepare: Callable[[], object] | None
+    moves: int | None
+    computes: float | None
+    checks: Checks
+
+
 def time(
     fn: Callable[..., object],
     *,
@@ -102,10 +113,25 @@ def time(
     is `fn(*inputs())`, and is checked against `reference`. The bytes that a call `moves` and the
     operations that it `computes` give its share of the ceiling. `sustained` adds 2 s of load.
     """
-    require_callable(fn, prepare, checks)
     cache = _cache_for(timer, cache)
     if sustained and timer == "host":
         raise CudacostError('sustained needs a timer on the GPU; use timer="kernel"')
+    work = Work(fn, prepare, moves, computes, checks)
+    samples, measured = measure(work, timer, cache, sustained=sustained)
+    timing = _timing_of(samples, measured, timer, cache)
+    for mark in timing.disturbed:
+        warnings.warn(f"this time is disturbed: {explained(mark)}", RuntimeWarning, stacklevel=2)
+    if advice := advice_on(measured):
+        warnings.warn(f"this time is not verified: {advice}", RuntimeWarning, stacklevel=2)
+    return timing
+
+
+def measure(
+    work: Work, timer: Timer, cache: Cache, *, sustained: bool = False, explains: bool = False
+) -> tuple[tuple[float, ...], Repetition]:
+    """Give the samples, and the row that a case would have."""
+    require_callable(work.call, work.prepare, work.checks)
+    require_one_of(cache, get_args(Cache), "cache")
     numbers: list[tuple[str, float]] = []
     labels: list[str] = []
 
@@ -113,11 +139,11 @@ def time(
         bench = Bench(handle)
         if cache == "warm":
             bench.keep_cache_warm()
-        if moves is not None:
-            bench.moves(moves)
-        if computes is not None:
-            bench.computes(computes)
-        bench.measure(fn, prepare, **checks)
+        if work.moves is not None:
+            bench.moves(work.moves)
+        if work.computes is not None:
+            bench.computes(work.computes)
+        bench.measure(work.call, work.prepare, **work.checks)
         bench.close()
         take = TakeNumber(lambda name, value: numbers.append((name.decode(), value)))
         labels.append(call("read", handle, take))
@@ -125,33 +151,31 @@ def time(
     if not _in_use.acquire(blocking=False):
         raise CudacostError("cudacost.time cannot time two things at once")
     try:
-        call("with_bench", timer, bool(sustained), Callback(body))
+        call("with_bench", timer, bool(sustained), explains, Callback(body))
     finally:
         _in_use.release()
-    timing = _timing_of(numbers, labels[0], timer, cache)
-    for mark in timing.disturbed:
-        warnings.warn(f"this time is disturbed: {explained(mark)}", RuntimeWarning, stacklevel=2)
-    if advice := advice_on(Repetition(Status.OK, label=labels[0])):
-        warnings.warn(f"this time is not verified: {advice}", RuntimeWarning, stacklevel=2)
-    return timing
+    samples = tuple(value for name, value in numbers if not name)
+    counters = {name: value for name, value in numbers if name}
+    metrics = {**counters, TIME: statistics.median(samples)}
+    return samples, Repetition(Status.OK, metrics, label=labels[0])
 
 
 def _cache_for(timer: Timer, asked: Cache | None) -> Cache:
     require_one_of(timer, get_args(Timer), "timer")
     if asked is None:
         return "warm" if timer == "host" else "cold"
-    require_one_of(asked, get_args(Cache), "cache")
     if (timer, asked) == ("host", "cold"):
         raise CudacostError('the host timer does not flush the cache; use timer="kernel"')
     return asked
 
 
-def _timing_of(numbers: list[tuple[str, float]], label: str, timer: Timer, cache: Cache) -> Timing:
-    labelled = Repetition(Status.OK, label=label)
+def _timing_of(
+    samples: tuple[float, ...], labelled: Repetition, timer: Timer, cache: Cache
+) -> Timing:
     unchecked = ("unchecked_streams",) if "streams" in labelled.tags else ()
-    counters = dict(numbers)
+    counters = labelled.metrics
     return Timing(
-        samples=tuple(value for name, value in numbers if not name),
+        samples=samples,
         kernels=kernels_in(counters).seconds,
         timer=timer,
         cache=cache,

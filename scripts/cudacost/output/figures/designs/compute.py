@@ -118,7 +118,7 @@ def steady_load(results: Sequence[Result], words: Words) -> Plan:
         if each.case.name in series
         for seconds, counter in curve_in(each.case.summary.metrics).items()
     ]
-    note = "Calls run back to back, by the host's clock. Each point is of those since the last."
+    note = "Calls run back to back. Each point is of those since the last."
     if more := len(names[_MOST_LOADED:]):
         note += f" Left out: {counted(more, 'case')} that slowed less."
     panel = Curves("", _LOAD, _OF_BURST, points, [Rule("burst", 1)])

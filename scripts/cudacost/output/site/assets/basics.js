@@ -107,5 +107,5 @@ function cause(step) {
 function caveat(step) {
   const words = step.isExcused ? "Not counted, since the card or host changed too" : "";
   const doubt = !step.isSharp && "Close to the noise, so its place may be off by a few commits";
-  return [warning([words, step.note].filter(Boolean).join(": ")), warning(doubt)];
+  return [warning([words, step.note].filter(Boolean).join(": ")), warning(doubt), step.kernels && note(step.kernels)];
 }

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(explain_pairs LANGUAGES CXX)
+
+find_package(cudacost REQUIRED)
+cudacost_add_benchmark(pairs-bench main.cu)
+target_compile_options(pairs-bench PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
