@@ -52,7 +52,7 @@ def score(causes: dict[str, str], cases: dict[str, Case]) -> None:
 
 def counted_by_ncu(command: Sequence[str | Path]) -> list[dict[str, int]]:
     """Give the metrics of each launch that `command` shows to the profiler."""
-    flags = ["--profile-from-start=off", "--clock-control=none", "--cache-control=none"]
+    flags = ["--nvtx", "--nvtx-include=once", "--clock-control=none", "--cache-control=none"]
     with tempfile.NamedTemporaryFile("r") as log:
         table = ["--csv", "--page=raw", "--print-units=base", f"--log-file={log.name}"]
         metrics = f"--metrics={','.join(METRICS.values())}"

@@ -50,8 +50,10 @@ CodeIndex code_launched_by(const std::function<void()>& work) {
 void start_patching() {}
 
 // Each kernel reads 4 MiB, with a sector for each lane.
-std::vector<CountedKernel> run_patched(const std::function<void()>& work, double /*most_bytes*/) {
+std::vector<CountedKernel> run_patched(const std::function<void()>& prepare,
+                                       const std::function<void()>& work, double /*most_bytes*/) {
   if (!state().config.has_cupti) throw Skip("the fake has no Sanitizer API");
+  prepare();
   start_recording();
   work();
   constexpr Tally requests = 1 << 15;

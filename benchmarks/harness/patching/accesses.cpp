@@ -109,8 +109,9 @@ std::string json_of(const CountedKernel& kernel) {
        << R"(,"code":")" << listing.code() << R"(","entry":)" << listing.entry()
        << R"(,"launches":)" << kernel.launches << R"(,"distinct_bytes":)" << kernel.distinct_bytes
        << R"(,"distinct_sectors":)" << kernel.distinct_sectors << R"(,"unseen":[)"
-       << join(unseen, ",") << R"(],"local_instructions":)" << json_list(locals) << R"(,"sites":)"
-       << sites_json(kernel, listing) << "}";
+       << join(unseen, ",") << R"(],"instructions":)"
+       << listing.instructions().size() / instruction_bytes << R"(,"local_instructions":)"
+       << json_list(locals) << R"(,"sites":)" << sites_json(kernel, listing) << "}";
   return json.str();
 }
 
@@ -123,12 +124,11 @@ std::string accesses_of(const UntimedPass& pass, const Gpu& gpu) {
   const double seconds = seconds_of(run);
   if (gpu.watchdog && seconds > longest_under_watchdog)
     return uncounted("this GPU's watchdog could end a patched kernel; use a smaller size");
-  pass.prepare();
   const double most_bytes =
       most_over_rating * seconds * static_cast<double>(gpu.peak_bytes_per_second());
   try {
     std::vector<std::string> kernels;
-    for (const CountedKernel& kernel : run_patched(run, most_bytes))
+    for (const CountedKernel& kernel : run_patched(pass.prepare, run, most_bytes))
       kernels.push_back(json_of(kernel));
     return R"("kernels":)" + json_list(kernels);
   } catch (const Skip& skip) {

@@ -9,6 +9,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "../buffer.hpp"
 #include "../check.hpp"
@@ -19,11 +20,12 @@
 // The build makes it from patches.cu.
 extern "C" const unsigned long long cudacost_patches[];
 
-#define SANITIZER(function, ...) \
-  succeeds(library().find<decltype(function)>(#function)(__VA_ARGS__), #function)
+#define SANITIZER(function, ...) library().find<decltype(function)>(#function)(__VA_ARGS__)
 
 namespace cudacost {
 namespace {
+
+constexpr const char* too_much = "the work has too much code to count; explain a part of it";
 
 constexpr std::array patches{
     std::pair{SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, "cudacost_global"},
@@ -44,113 +46,114 @@ const SharedLibrary& library() {
 struct Launched {
   CountedKernel kernel;
   CUmodule module = nullptr;
-  std::size_t number = 0;
-  std::uint64_t start_pc = 0;
 };
 
-// One call of the work.
-struct Counting {
-  CUcontext context;
-  PatchedKernel* arguments;
-  std::map<CUfunction, Launched> functions{};
-  std::set<CUmodule> patched{};
-};
+using Launches = std::map<CUfunction, Launched>;
 
-// The driver calls back from any thread, and from within the calls that patch.
-std::recursive_mutex mutex;
-std::string obstacle;
-std::string failure;  // The first of one run.
+// The driver calls back from any thread. Nothing calls it while holding this.
+std::mutex mutex;
 std::map<CUmodule, std::shared_ptr<const std::string>> cubins;
 std::set<CUcontext> contexts_with_patches;
-Counting* counting = nullptr;
+CUcontext heard_context = nullptr;
+Launches heard;
+std::string obstacle;
 
-bool succeeds(SanitizerResult result, const char* function) {
-  if (result != SANITIZER_SUCCESS && failure.empty()) {
-    failure = std::string("the Sanitizer API refused to patch (") + function + " answered " +
-              std::to_string(result) + "); it needs a GPU that cudacost was built for, a driver " +
-              "as new as the toolkit, and no sandbox such as gVisor";
-  }
-  return result == SANITIZER_SUCCESS;
-}
-
-bool patch(const Sanitizer_LaunchData& launch) {
-  if (!contexts_with_patches.contains(launch.context)) {
-    if (!SANITIZER(sanitizerAddPatches, cudacost_patches, launch.context)) return false;
-    contexts_with_patches.insert(launch.context);
-  }
-  if (counting->patched.contains(launch.module)) return true;
-  for (const auto& [instruction, name] : patches) {
-    if (!SANITIZER(sanitizerPatchInstructions, instruction, launch.module, name)) return false;
-  }
-  if (!SANITIZER(sanitizerPatchModule, launch.module)) return false;
-  counting->patched.insert(launch.module);
-  return true;
-}
-
-void begin_launch(const Sanitizer_LaunchData& launch) {
-  if (counting == nullptr || launch.context != counting->context) return;
-  if (!counting->functions.contains(launch.function)) {
-    const std::size_t number = counting->functions.size();
-    if (number == PatchedKernel::most || !patch(launch)) return;
-    Launched& launched = counting->functions[launch.function];
-    launched = {
-        {.symbol = launch.functionName, .cubin = cubins[launch.module]}, launch.module, number};
-    std::uint64_t bytes = 0;
-    SANITIZER(sanitizerGetFunctionPcAndSize, launch.module, launch.functionName, &launched.start_pc,
-              &bytes);
-    SANITIZER(sanitizerSetCallbackData, launch.function, counting->arguments + number);
-  }
-  ++counting->functions.at(launch.function).kernel.launches;
+void require(SanitizerResult result, const char* function) {
+  if (result == SANITIZER_SUCCESS) return;
+  throw Skip(std::string("the Sanitizer API refused to patch (") + function + " answered " +
+             std::to_string(result) + "); it needs a GPU that cudacost was built for, a driver " +
+             "as new as the toolkit, and no sandbox such as gVisor");
 }
 
 void SANITIZERAPI hear(void* /*unused*/, Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id,
                        const void* data) {
   const std::scoped_lock lock(mutex);
   if (domain == SANITIZER_CB_DOMAIN_LAUNCH) {
-    if (id == SANITIZER_CBID_LAUNCH_BEGIN)
-      begin_launch(*static_cast<const Sanitizer_LaunchData*>(data));
+    const auto& launch = *static_cast<const Sanitizer_LaunchData*>(data);
+    if (id != SANITIZER_CBID_LAUNCH_BEGIN || launch.context != heard_context) return;
+    if (!heard.contains(launch.function)) {
+      heard[launch.function] = {{.symbol = launch.functionName, .cubin = cubins[launch.module]},
+                                launch.module};
+    }
+    ++heard[launch.function].kernel.launches;
   } else if (id == SANITIZER_CBID_RESOURCE_MODULE_LOADED) {
     const auto& loaded = *static_cast<const Sanitizer_ResourceModuleData*>(data);
     cubins[loaded.module] = std::make_shared<const std::string>(loaded.pCubin, loaded.cubinSize);
   } else if (id == SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
-    auto* const module = static_cast<const Sanitizer_ResourceModuleData*>(data)->module;
-    cubins.erase(module);
-    if (counting != nullptr) counting->patched.erase(module);
+    cubins.erase(static_cast<const Sanitizer_ResourceModuleData*>(data)->module);
   } else if (id == SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     contexts_with_patches.erase(static_cast<const Sanitizer_ResourceContextData*>(data)->context);
   }
 }
 
-void run_counting(Counting& run, const std::function<void()>& work) {
-  std::unique_lock lock(mutex);
-  failure.clear();
-  counting = &run;
-  lock.unlock();
-  const AtScopeEnd unpatches([&] {
-    cudaDeviceSynchronize();
-    lock.lock();
-    counting = nullptr;
-    std::string earlier = failure;  // The counts hold, whatever fails from here on.
-    for (const auto& [function, launched] : run.functions) {
-      if (run.patched.contains(launched.module))
-        SANITIZER(sanitizerSetCallbackData, function, nullptr);
-    }
-    for (auto* const module : run.patched) SANITIZER(sanitizerUnpatchModule, module);
-    failure = std::move(earlier);
-  });
-  work();
+// The work may load and unload a module in each call.
+bool is_loaded(const Launched& launched) {
+  const std::scoped_lock lock(mutex);
+  const auto found = cubins.find(launched.module);
+  return found != cubins.end() && found->second == launched.kernel.cubin;
 }
 
-std::vector<CountedKernel> read_counts(const Counting& run, const PatchTable& table,
+Launches launches_in(CUcontext context, const std::function<void()>& work) {
+  const auto listen_to = [](CUcontext wanted) {
+    const std::scoped_lock lock(mutex);
+    heard_context = wanted;
+    return std::exchange(heard, {});
+  };
+  listen_to(context);
+  const AtScopeEnd stops([&] { listen_to(nullptr); });
+  work();
+  return listen_to(nullptr);
+}
+
+void load_patches(CUcontext context) {
+  std::unique_lock lock(mutex);
+  if (contexts_with_patches.contains(context)) return;
+  lock.unlock();
+  require(SANITIZER(sanitizerAddPatches, cudacost_patches, context), "sanitizerAddPatches");
+  lock.lock();
+  contexts_with_patches.insert(context);
+}
+
+// Not from within a launch's callback, where that hangs on any stream but the default one.
+void patch(const Launches& launches, PatchedKernel* arguments) {
+  std::set<CUmodule> patched;
+  for (const auto& [function, launched] : launches) {
+    if (patched.insert(launched.module).second) {
+      for (const auto& [instruction, name] : patches) {
+        require(SANITIZER(sanitizerPatchInstructions, instruction, launched.module, name), name);
+      }
+      require(SANITIZER(sanitizerPatchModule, launched.module), "sanitizerPatchModule");
+    }
+    require(SANITIZER(sanitizerSetCallbackData, function, arguments++), "sanitizerSetCallbackData");
+  }
+}
+
+void unpatch(const Launches& launches) {
+  cudaDeviceSynchronize();
+  std::set<CUmodule> modules;
+  for (const auto& [function, launched] : launches) {
+    if (!is_loaded(launched)) continue;
+    SANITIZER(sanitizerSetCallbackData, function, nullptr);
+    modules.insert(launched.module);
+  }
+  for (auto* const module : modules) SANITIZER(sanitizerUnpatchModule, module);
+}
+
+// The kernels are numbered in the order of `patched`.
+std::vector<CountedKernel> read_counts(const Launches& patched, const Launches& counted,
+                                       const PatchTable& table,
                                        const std::vector<PatchedKernel>& arguments) {
-  std::vector<CountedKernel> kernels(run.functions.size());
-  std::vector<std::uint64_t> starts(kernels.size());
-  for (const auto& [function, launched] : run.functions) {
-    const PatchedKernel& counted = arguments.at(launched.number);
-    CountedKernel& kernel = kernels.at(launched.number) = launched.kernel;
-    kernel.distinct_bytes = counted.sampled_bytes * counted.thinning;
-    kernel.distinct_sectors = counted.sampled_sectors * counted.thinning;
-    starts.at(launched.number) = launched.start_pc;
+  std::vector<CountedKernel> kernels;
+  std::vector<std::uint64_t> starts;
+  for (const auto& [function, launched] : patched) {
+    const PatchedKernel& sample = arguments.at(kernels.size());
+    CountedKernel& kernel = kernels.emplace_back(launched.kernel);
+    kernel.launches = counted.contains(function) ? counted.at(function).kernel.launches : 0;
+    kernel.distinct_bytes = sample.sampled_bytes * sample.thinning;
+    kernel.distinct_sectors = sample.sampled_sectors * sample.thinning;
+    std::uint64_t bytes = 0;
+    SANITIZER(sanitizerGetFunctionPcAndSize, launched.module, kernel.symbol.c_str(),
+              &starts.emplace_back(), &bytes);
   }
   for (unsigned slot = 0; slot < PatchTable::sites; ++slot) {
     const Tally key = table.keys[slot];
@@ -168,48 +171,58 @@ std::vector<CountedKernel> read_counts(const Counting& run, const PatchTable& ta
 }  // namespace
 
 void start_patching() {
-  if (!library().is_loaded()) {
-    obstacle =
-        "libsanitizer-public.so was not found; install NVIDIA's wheel nvidia-cuda-sanitizer-api, "
-        "and add its folder to LD_LIBRARY_PATH";
-    return;
-  }
-  Sanitizer_SubscriberHandle subscriber = nullptr;
-  if (SANITIZER(sanitizerSubscribe, &subscriber, hear, nullptr)) {
+  try {
+    if (!library().is_loaded()) {
+      throw Skip(
+          "libsanitizer-public.so was not found; install NVIDIA's wheel nvidia-cuda-sanitizer-api, "
+          "and add its folder to LD_LIBRARY_PATH");
+    }
+    Sanitizer_SubscriberHandle subscriber = nullptr;
+    require(SANITIZER(sanitizerSubscribe, &subscriber, hear, nullptr), "sanitizerSubscribe");
     for (const auto domain : {SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CB_DOMAIN_LAUNCH})
-      SANITIZER(sanitizerEnableDomain, 1, subscriber, domain);
+      require(SANITIZER(sanitizerEnableDomain, 1, subscriber, domain), "sanitizerEnableDomain");
+  } catch (const Skip& skip) {
+    obstacle = skip.what();
   }
-  obstacle = failure;
 }
 
-std::vector<CountedKernel> run_patched(const std::function<void()>& work, double most_bytes) {
+std::vector<CountedKernel> run_patched(const std::function<void()>& prepare,
+                                       const std::function<void()>& work, double most_bytes) {
   if (!obstacle.empty()) throw Skip(obstacle);
+  CUcontext context = nullptr;
+  check(DRIVER(cuCtxGetCurrent)(&context));
+  prepare();
+  Launches launches = launches_in(context, work);
   // Beside another tool, subscribing succeeds and nothing is heard.
   if (cubins.empty())
     throw Skip("a profiler or a debugger keeps the Sanitizer API out; run without that");
+  prepare();
+  std::erase_if(launches, [](const auto& entry) { return !is_loaded(entry.second); });
+  if (launches.empty()) return {};
+  if (launches.size() > PatchedKernel::most) throw Skip(too_much);
+
   const Buffer table(sizeof(PatchTable));
   check(cudaMemset(table.data(), 0, table.size()));
   const double fitting_bytes = PatchTable::sectors / 2.0 * sector_bytes;
   const Tally thinning = std::bit_ceil(static_cast<Tally>(most_bytes / fitting_bytes) + 1);
-  std::vector<PatchedKernel> arguments(PatchedKernel::most);
+  std::vector<PatchedKernel> arguments(launches.size());
   for (Tally number = 0; number < arguments.size(); ++number)
     arguments[number] = {table.data<PatchTable>(), number, thinning, 0, 0};
   const Buffer on_device(arguments.size() * sizeof(PatchedKernel));
   check(cudaMemcpy(on_device.data(), arguments.data(), on_device.size(), cudaMemcpyHostToDevice));
   check(cudaDeviceSynchronize());
 
-  Counting run{.context = nullptr, .arguments = on_device.data<PatchedKernel>()};
-  check(DRIVER(cuCtxGetCurrent)(&run.context));
-  run_counting(run, work);
-  if (!failure.empty()) throw Skip(failure);
+  load_patches(context);
+  const AtScopeEnd unpatches([&] { unpatch(launches); });
+  patch(launches, on_device.data<PatchedKernel>());
+  const Launches launched = launches_in(context, work);
 
   const auto counted = std::make_unique_for_overwrite<PatchTable>();
   check(cudaMemcpy(counted.get(), table.data(), offsetof(PatchTable, touched),
                    cudaMemcpyDeviceToHost));
   check(cudaMemcpy(arguments.data(), on_device.data(), on_device.size(), cudaMemcpyDeviceToHost));
-  if (counted->has_overflowed != 0)
-    throw Skip("the work has too many memory instructions to count; explain a part of it");
-  return read_counts(run, *counted, arguments);
+  if (counted->has_overflowed != 0) throw Skip(too_much);
+  return read_counts(launches, launched, *counted, arguments);
 }
 
 }  // namespace cudacost

@@ -32,8 +32,10 @@ struct CountedKernel {
 // Before CUDA starts. What fails here is thrown by `run_patched`.
 void start_patching();
 
-// `work` returns once the device is idle. It touches `most_bytes` of memory at most. Throws a Skip
-// with the remedy where nothing can be counted.
-std::vector<CountedKernel> run_patched(const std::function<void()>& work, double most_bytes);
+// Calls `work` once to learn its kernels, and once more with them patched. It returns once the
+// device is idle, and touches `most_bytes` of memory at most. Throws a Skip with the remedy where
+// nothing can be counted.
+std::vector<CountedKernel> run_patched(const std::function<void()>& prepare,
+                                       const std::function<void()>& work, double most_bytes);
 
 }  // namespace cudacost

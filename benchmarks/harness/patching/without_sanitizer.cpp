@@ -6,7 +6,8 @@ namespace cudacost {
 
 void start_patching() {}
 
-std::vector<CountedKernel> run_patched(const std::function<void()>& /*work*/,
+std::vector<CountedKernel> run_patched(const std::function<void()>& /*prepare*/,
+                                       const std::function<void()>& /*work*/,
                                        double /*most_bytes*/) {
   throw Skip(
       "cudacost was built without the Sanitizer API; build it with scripts/bench --build-only, or "

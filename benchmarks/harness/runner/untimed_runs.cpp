@@ -2,9 +2,9 @@
 
 #include <iostream>
 
-#include "../driver.hpp"
 #include "../patching/accesses.hpp"
 #include "../system/text.hpp"
+#include "../timing/profiler_range.hpp"
 #include "../timing/stream_timer.hpp"
 #include "executor.hpp"
 
@@ -42,15 +42,12 @@ void count_accesses(const std::vector<Instance>& instances, Conditions condition
 }
 
 bool run_for_profiler(const std::vector<Instance>& instances, Conditions conditions) {
-  static const DriverFunction<CUresult()> start("cuProfilerStart");
-  static const DriverFunction<CUresult()> stop("cuProfilerStop");
   Executor executor(conditions);
   bool has_run = false;
   conditions.instead_of_timing = [&](const UntimedPass& pass, const Bench& /*bench*/) {
     pass.prepare(), pass.queue(), pass.wait();  // A library may set itself up in the first call.
     pass.prepare();
-    start();
-    const AtScopeEnd stops([] { stop(); });
+    const auto range = profiler_range_of_process("once");
     pass.queue(), require_launched(), pass.wait();
     has_run = true;
   };

@@ -10,7 +10,7 @@ namespace cudacost {
 // Prints a line of JSON for each case. start_patching must have come before CUDA started.
 void count_accesses(const std::vector<Instance>& instances, Conditions conditions);
 
-// Calls each case's work once between cuProfilerStart and cuProfilerStop. False if one failed.
+// Calls each case's work once within the NVTX range "once". False if one failed.
 bool run_for_profiler(const std::vector<Instance>& instances, Conditions conditions);
 
 }  // namespace cudacost

@@ -12,4 +12,9 @@ namespace cudacost {
   return AtScopeEnd([] { nvtxRangePop(); });
 }
 
+// This one also covers other threads, such as the one that runs PyTorch's backward pass.
+[[nodiscard]] inline auto profiler_range_of_process(const char* name) {
+  return AtScopeEnd([range = nvtxRangeStartA(name)] { nvtxRangeEnd(range); });
+}
+
 }  // namespace cudacost

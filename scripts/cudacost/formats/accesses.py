@@ -1,11 +1,11 @@
 """The lines of JSON that a patched process prints, among whatever its cases print."""
 
-from dataclasses import replace
 from urllib.parse import unquote
 
 import msgspec
 
 from cudacost.model.accesses import CaseAccesses
+from cudacost.model.text import each_text
 
 _START = b'{"case":"'
 
@@ -17,9 +17,8 @@ def accesses_in(output: bytes) -> dict[str, CaseAccesses]:
         if not line.startswith(_START):
             continue
         try:
-            raw = msgspec.json.decode(line, type=CaseAccesses)
+            case = msgspec.convert(each_text(msgspec.json.decode(line), unquote), CaseAccesses)
         except msgspec.DecodeError:
             continue
-        kernels = tuple(replace(each, name=unquote(each.name)) for each in raw.kernels)
-        found[unquote(raw.case)] = CaseAccesses(unquote(raw.case), kernels, unquote(raw.obstacle))
+        found[case.case] = case
     return found

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-# A file, percent-encoded, and a line in it. After the first come the calls that it is inlined into.
+# A file and a line in it. After the first come the calls that it is inlined into.
 Lines = tuple[tuple[str, int], ...]
 
 SECTOR_BYTES = 32
@@ -43,7 +43,7 @@ class Site:
 class KernelAccesses:
     """All launches of one kernel. `distinct_bytes` is estimated, and lies in `distinct_sectors`.
 
-    `local_instructions` counts those in the code, however often each runs. `unseen` names the kinds
+    Instructions are counted in the code, however often each runs. `unseen` names the kinds
     of instruction in it that no patch sees.
     """
 
@@ -54,6 +54,7 @@ class KernelAccesses:
     distinct_bytes: int
     distinct_sectors: int
     unseen: tuple[str, ...]
+    instructions: int
     local_instructions: tuple[tuple[Lines, int], ...]
     sites: tuple[Site, ...]
 

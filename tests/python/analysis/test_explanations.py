@@ -16,7 +16,7 @@ from cudacost.output.tables.explanations import explanation_document, explanatio
 
 BYTES, RATE = 2**28, 3e12
 WARPS = BYTES // 2 // 128
-LINE = (("%2Fsrc%2Fmine.cu", 12),)
+LINE = (("/src/mine.cu", 12),)
 FINE = "65536:256:32:0:0:8:warps:64:132::aa"
 
 
@@ -38,7 +38,7 @@ def explained(slowdown, facts=FINE, sites=(), counters=None, **counted):
         **(counters or {}),
     }
     timed = Repetition(Status.OK, metrics, label=f"timer=kernel kernel_facts=k:1:{facts}:")
-    usual = KernelAccesses("k", "aa", LINE, 1, BYTES, BYTES // 32, (), (), (site(), *sites))
+    usual = KernelAccesses("k", "aa", LINE, 1, BYTES, BYTES // 32, (), 1000, (), (site(), *sites))
     return explain_case("case", timed, CaseAccesses("case", (replace(usual, **counted),)))
 
 
@@ -78,6 +78,17 @@ def test_what_costs_little_is_not_blamed():
     assert kinds(explained(3, "1056:256:200:0:0:1:registers:64:132:p:aa")) == []
 
 
+def test_a_few_spills_in_a_long_kernel_are_not_blamed():
+    facts = "512:256:254:120:0:1:registers:64:132:p:aa"
+    assert kinds(explained(50, facts, instructions=4000, local_instructions=((LINE, 40),))) == []
+    assert kinds(explained(50, facts, local_instructions=((LINE, 100),))) == ["spills"]
+
+
+def test_a_triton_kernel_gets_tritons_cure():
+    (found,) = explained(3, sites=[site(times=8)], entry=(("/src/k.py", 3),)).kernels[0].findings
+    assert "tl.arange" in found.advice
+
+
 def test_the_declared_ceiling_comes_before_the_counted_bytes():
     assert explained(4).kernels[0].ceiling_share == pytest.approx(0.25)
     assert kinds(explained(4, sites=[site(times=8)], counters={"ceiling_share": 0.9})) == [
@@ -86,8 +97,8 @@ def test_the_declared_ceiling_comes_before_the_counted_bytes():
 
 
 def test_a_line_is_the_users_innermost_and_then_the_kernels():
-    header = "%2Fusr%2Flocal%2Fcuda-13.0%2Fbin%2F..%2Ftargets%2Fx86_64-linux%2Finclude%2Fa.hpp"
-    lines = ((header, 134), ("%2Fsrc%2Fload.cuh", 4), ("%2Fsrc%2Fload.cuh", 9), *LINE)
+    header = "/usr/local/cuda-13.0/bin/../targets/x86_64-linux/include/a.hpp"
+    lines = ((header, 134), ("/src/load.cuh", 4), ("/src/load.cuh", 9), *LINE)
     (found,) = explained(3, sites=[site(times=8, lines=lines)]).kernels[0].findings
     assert found.where == "load.cuh:4, inlined at mine.cu:12"
 

@@ -72,6 +72,8 @@ def explain_case(name: str, timed: Repetition, patched: CaseAccesses) -> Explain
     kernels = [_explained(each, timed, patched) for each in named]
     kernels.sort(key=lambda each: -each.seconds)
     remarks = [f"disturbed: {explained(mark)}" for mark in timed.disturbances]
+    if timed.tags.get("bound") == "unknown":
+        remarks.append("no ceiling could be measured, as on a GPU that is shared or full")
     if not kernels:
         remarks.append("it launches no kernel")
     elif patched.obstacle:
@@ -168,6 +170,7 @@ def _of_same_code(
         distinct_bytes=sum(each.distinct_bytes for each in namesakes),
         distinct_sectors=sum(each.distinct_sectors for each in namesakes),
         unseen=tuple({word: None for each in namesakes for word in each.unseen}),
+        instructions=sum(each.instructions for each in namesakes),
         local_instructions=tuple(x for each in namesakes for x in each.local_instructions),
         sites=tuple(site for each in namesakes for site in each.sites),
     )

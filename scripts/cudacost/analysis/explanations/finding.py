@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from urllib.parse import unquote
 
 from cudacost.model.accesses import KernelAccesses, Lines, Site, Space
 from cudacost.model.kernel_facts import KernelFacts
@@ -45,7 +44,7 @@ class KernelFinding:
     @property
     def frames(self) -> list[Frame]:
         """The innermost line that is the user's, and then the kernel's own, if that is another."""
-        frames = [Frame("", unquote(file), line) for file, line in self.lines]
+        frames = [Frame("", file, line) for file, line in self.lines]
         own = [x for x in frames if is_users(x) and not _TOOLKIT.search(x.file)] or frames[-1:]
         return list(dict.fromkeys([*own[:1], *own[-1:]]))
 

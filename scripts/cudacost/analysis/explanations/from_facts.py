@@ -10,6 +10,8 @@ from cudacost.model.units import format_size
 
 # The slow paths of sin and cos keep up to this much in local memory, and seldom run.
 _HARMLESS_LOCAL_BYTES = 48
+# Tuned matrix products spill less than this, or in fewer of their instructions.
+_HARMFUL_LOCAL_BYTES, _HARMFUL_SHARE = 200, 0.1
 _THIN_BLOCK = 0.75
 # An H100 starts a block about every 0.6 ns.
 _CYCLES_TO_START_BLOCK = 1.2
@@ -27,10 +29,13 @@ def spills(kernel: Evidence) -> Iterator[KernelFinding]:
     facts, counted_sites = kernel.facts, kernel.sites_in(Space.LOCAL)
     local = facts.local_bytes or 0
     in_code = kernel.accesses.local_instructions if kernel.accesses else ()
-    instructions = sum(count for _, count in in_code) if in_code else local / 2
+    instructions = sum(count for _, count in in_code)
     weight = kernel.share_of(sum(site.cost for site in counted_sites))
     if local > _HARMLESS_LOCAL_BYTES:
-        weight = max(weight, kernel.gap * instructions / (instructions + 12))
+        severity = local / (local + _HARMFUL_LOCAL_BYTES)
+        if kernel.accesses and in_code:
+            severity = min(instructions / kernel.accesses.instructions / _HARMFUL_SHARE, 1)
+        weight = max(weight, kernel.gap * severity)
     if not (local and weight):
         return
     what = f"each thread keeps {local:,} B in local memory, with {facts.registers} registers"

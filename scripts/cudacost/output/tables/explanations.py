@@ -18,6 +18,7 @@ from cudacost.output.tables.kernel_facts import facts_json, facts_words
 _LEAST_SHARE = 0.05
 _COLUMNS = ("case", "kernel", "time", "of ceiling", "facts", "kind", "where", "what", "advice")
 _NOTHING = "none of the causes that cudacost knows is likely to cost much"
+_IF_COMPUTING = ". If it mostly computes, declare `computes` to hold it against that ceiling"
 
 
 def explanation_document(cases: Sequence[ExplainedCase], output: Format) -> Document:
@@ -68,7 +69,7 @@ def _details(kernel: ExplainedKernel) -> Iterator[tuple[str, str]]:
         yield "cure", found.advice * (found.advice not in advised)
         advised.add(found.advice)
     if not kernel.findings and kernel.accesses and not kernel.accesses.unseen:
-        yield "no finding", _NOTHING
+        yield "no finding", _NOTHING + _IF_COMPUTING * kernel.is_share_counted
     yield from (("not seen", limit) for limit in kernel.limits)
 
 
