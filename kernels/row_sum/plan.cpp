@@ -82,10 +82,12 @@ class Planner {
   }
 
   // Evict-first loads keep some sums from being written, and slow the rest the more, the larger
-  // their share of the traffic is. On an H200 this is where the two meet, from 128 MiB to 1 GiB.
+  // their share of the traffic is. On an H200 this is where the two meet, from 256 MiB to 1 GiB.
+  // On an H100's slower memory they cost less, and pay wherever the sums fit.
   bool has_few_sums() const {
-    return !is_large() ||
-           7 * shape_.rows * sum_bytes() * sum_bytes() <= row_bytes() * device_.l2_bytes;
+    const std::int64_t sums = shape_.rows * sum_bytes();
+    return device_.bytes_per_second < 4e12 || sums <= device_.l2_bytes ||
+           7 * sums * sum_bytes() <= row_bytes() * device_.l2_bytes;
   }
 
   // With only two blocks, half of a multiprocessor waits for each one's slowest warp. So the

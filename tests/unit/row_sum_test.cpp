@@ -41,19 +41,20 @@ TEST(RowSumPlan, FollowsTheWidth) {
   EXPECT_EQ(strategy(1 << 28, 5000), Strategy::blocks);
 }
 
-// Each answer is the faster of the two, as measured on an H200.
+// Each answer is the faster of the two, as measured on an H200, and the last on an H100.
 TEST(RowSumPlan, EvictsTheMatrixFirstOnlyWhereTheSumsAreFew) {
   const auto evicts = [](std::int64_t mebibytes, std::int64_t cols) {
     const Shape shape{(mebibytes << 19) / cols, cols, 2, true, alignment_of(2 * cols)};
     return choose_plan(shape, fast_gpu).evict_first;
   };
-  EXPECT_FALSE(evicts(128, 5));
+  EXPECT_FALSE(evicts(128, 4));
   EXPECT_TRUE(evicts(128, 9));
   EXPECT_FALSE(evicts(512, 9));
   EXPECT_FALSE(evicts(512, 15));
   EXPECT_TRUE(evicts(512, 20));
   EXPECT_FALSE(evicts(1024, 20));
   EXPECT_TRUE(evicts(1024, 31));
+  EXPECT_TRUE(choose_plan(packed_floats(1 << 27, 8), large_gpu).evict_first);
 }
 
 TEST(RowSumPlan, LoadsAPitchedRowAsOneWordOnlyIfItIsAVector) {

@@ -24,6 +24,7 @@ _RULES = (
     from_facts.small_grid,
     from_facts.occupancy,
 )
+_COUNTED = frozenset({Reason.UNCOALESCED, Reason.BANK_CONFLICTS})
 _AT_CEILING = 0.85
 _LEAST_WEIGHT = 0.15
 # What a case declares is then taken to be this kernel's work.
@@ -83,7 +84,11 @@ def explain_case(name: str, timed: Repetition, patched: CaseAccesses) -> Explain
 
 def findings_of(kernel: Evidence) -> list[KernelFinding]:
     """Give what is likely to cost most first, and leave out what costs little."""
-    found = (each for rule in _RULES for each in rule(kernel))
+    found = [each for rule in _RULES for each in rule(kernel)]
+    # Occupancy is the weakest evidence, so it yields to what the counts explain.
+    counted = max((each.weight for each in found if each.kind in _COUNTED), default=0)
+    left = 1 - min(counted, 1) / 2
+    found = [replace(x, weight=x.weight * left) if x.kind is Reason.OCCUPANCY else x for x in found]
     costly = (each for each in found if min(each.weight, kernel.gap) >= _LEAST_WEIGHT)
     return sorted(costly, key=lambda each: -each.weight)
 

@@ -106,6 +106,11 @@ def _starting_share(kernel: Evidence) -> float:
     return starts * kernel.launches / kernel.seconds
 
 
+def _accesses_of_thread(kernel: Evidence) -> float:
+    warps = kernel.facts.blocks * kernel.facts.warps * kernel.launches
+    return sum(site.requests for site in kernel.sites_in(Space.GLOBAL)) / warps
+
+
 def _small_blocks(kernel: Evidence) -> Iterator[KernelFinding]:
     facts, starting = kernel.facts, min(_starting_share(kernel), 1)
     if facts.threads <= _SMALL_BLOCK and starting >= 0.8:
@@ -131,7 +136,7 @@ def _small_blocks(kernel: Evidence) -> Iterator[KernelFinding]:
 
 def _few_blocks(kernel: Evidence) -> Iterator[KernelFinding]:
     facts, share = kernel.facts, kernel.facts.occupancy or 0
-    if share > _LOW_OCCUPANCY or facts.limit not in {"registers", "shared"}:
+    if share >= _ENOUGH_WARPS or facts.limit not in {"registers", "shared"}:
         return
     if facts.limit == "shared":
         cause = f"{format_size(facts.shared_bytes)} of shared memory for each block"
@@ -145,14 +150,15 @@ def _few_blocks(kernel: Evidence) -> Iterator[KernelFinding]:
         f"with {cause}, a multiprocessor holds {counted(facts.resident or 0, 'block')}: "
         f"{_percent(share)} of its warps"
     )
-    weight = kernel.gap * (1 - share / _ENOUGH_WARPS) ** 2
+    lack = 1 - share / _ENOUGH_WARPS
+    # A thread with many registers and many accesses hides some latency by itself.
+    hides = facts.limit == "registers" and not 0 < _accesses_of_thread(kernel) <= _FEW_ACCESSES
+    weight = kernel.gap * (lack**2 if hides else lack)
     yield KernelFinding(Reason.OCCUPANCY, what, advice, weight, kernel.entry)
 
 
 def _large_blocks(kernel: Evidence) -> Iterator[KernelFinding]:
-    facts = kernel.facts
-    warps = facts.blocks * facts.warps * kernel.launches
-    accesses = sum(site.requests for site in kernel.sites_in(Space.GLOBAL)) / warps
+    facts, accesses = kernel.facts, _accesses_of_thread(kernel)
     if (
         facts.threads >= _LARGE_BLOCK
         and kernel.sites_in(Space.SHARED)
