@@ -38,6 +38,12 @@ bool Bench::sustain(const StreamWork& work, const std::function<void()>& prepare
   const bool is_asked = wanted == Sustain::always;
   if (!kind_of(timer_).reads_gpu_clock || !host_seconds_) return false;
   if (!is_asked && (wanted == Sustain::never || !may_reach_power_limit())) return false;
+  // Each type takes over a second, and the quick suite has time for two.
+  if (wanted == Sustain::arithmetic && arithmetic_ != Arithmetic::bf16 &&
+      arithmetic_ != Arithmetic::fp8) {
+    note("load", "burst");
+    return false;
+  }
 
   const Stream own = make_stream();
   cudaStream_t stream = stream_.value_or(own);
@@ -61,7 +67,7 @@ bool Bench::sustain(const StreamWork& work, const std::function<void()>& prepare
       .wait = [&] { require_launched(), wait_for_gpus(), check(cudaDeviceSynchronize()); },
       .read_power = [&] { return conditions_->power_of(device()); },
       .call_seconds = std::max(seconds(), *host_seconds_) * repeats_,
-      .seconds = is_asked ? full_load_seconds : brief_load_seconds,
+      .is_full = is_asked,
   });
   for (const auto& [until_seconds, call_seconds] : load.windows)
     report(std::string(load_prefix) + std::to_string(std::lround(1e3 * until_seconds)),

@@ -142,7 +142,7 @@ class Suite {
   // For a process whose forked child could not use CUDA.
   void forbid_rehearsals() { can_rehearse_ = false; }
   bool can_rehearse() const { return can_rehearse_; }
-  // By default, only cases that declare operations and no bytes are tried under steady load.
+  // By default, only products in bf16 and fp8 are tried under steady load.
   void sustain_only_arithmetic() { sustains_only_arithmetic_ = true; }
   bool sustains_only_arithmetic() const { return sustains_only_arithmetic_; }
 

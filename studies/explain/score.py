@@ -18,6 +18,9 @@ from typing import Any
 Case = dict[str, Any]
 
 LEAST_SLOWDOWN = 1.2
+# The hardware's counters of shared memory also count passes that lose a bank to L1's own traffic.
+# This one is worked out for each instruction, as ours are.
+BY_INSTRUCTION = "memory_l1_wavefronts_shared"
 METRICS = {
     ("global_loads", "sectors"): "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum",
     ("global_stores", "sectors"): "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum",
@@ -53,12 +56,13 @@ def score(causes: dict[str, str], cases: dict[str, Case]) -> None:
 def counted_by_ncu(command: Sequence[str | Path]) -> list[dict[str, int]]:
     """Give the metrics of each launch that `command` shows to the profiler."""
     flags = ["--nvtx", "--nvtx-include=once", "--clock-control=none", "--cache-control=none"]
+    names = [*METRICS.values(), BY_INSTRUCTION]
     with tempfile.NamedTemporaryFile("r") as log:
         table = ["--csv", "--page=raw", "--print-units=base", f"--log-file={log.name}"]
-        metrics = f"--metrics={','.join(METRICS.values())}"
+        metrics = f"--metrics={','.join(names)}"
         subprocess.run(["ncu", *flags, *table, metrics, *command], check=True)
         _units, *rows = csv.DictReader(line for line in log if line.startswith('"'))
-    return [{x: round(float(row[x].replace(",", ""))) for x in METRICS.values()} for row in rows]
+    return [{x: round(float(row[x].replace(",", ""))) for x in names} for row in rows]
 
 
 def paired_counts(binary: str | Path, cases: Sequence[Case]) -> Iterator[tuple[str, str, int, int]]:
@@ -70,6 +74,10 @@ def paired_counts(binary: str | Path, cases: Sequence[Case]) -> Iterator[tuple[s
         for (access, unit), metric in METRICS.items():
             ours = sum(kernel["counts"][access][unit] for kernel in case["kernels"])
             yield case["name"], access, ours, sum(each[metric] for each in theirs)
+        passes = (
+            x.get("passes", 0) for kernel in case["kernels"] for x in kernel["counts"].values()
+        )
+        yield case["name"], "shared", sum(passes), sum(each[BY_INSTRUCTION] for each in theirs)
 
 
 if __name__ == "__main__":

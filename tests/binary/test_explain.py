@@ -104,6 +104,7 @@ def test_on_a_gpu_the_counts_are_nsight_computes(binary, command, monkeypatch):
     if not (program.is_file() and shutil.which("ncu") and shutil.which("nvidia-smi")):
         pytest.skip("it needs a GPU and Nsight Compute")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    flags = "--filter=^pattern", "--format=json"
-    cases = json.loads(command("explain", f"--binary={program}", *flags).stdout)["cases"]
-    assert [x for x in score.paired_counts(program, cases) if x[2] != x[3]] == []
+    cases = json.loads(command("explain", f"--binary={program}", "--format=json").stdout)["cases"]
+    # The hardware counts what cp.async writes apart from other stores.
+    pairs = (x for x in score.paired_counts(program, cases) if "pattern" in x[0] or "loads" in x[1])
+    assert [each for each in pairs if each[2] != each[3]] == []

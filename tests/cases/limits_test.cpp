@@ -173,9 +173,11 @@ TEST(SteadyLoad, ByDefaultOnlyACaseThatSlowsGetsItsTime) {
   EXPECT_NEAR(slowed.number("real_time"), 1e6, 1);
   EXPECT_NEAR(slowed.number("sustained_s"), 1.16e-3, 2e-6);
   EXPECT_NEAR(slowed.number("load:30"), 1e-3, 2e-6);
-  const Result steady = by(1.02);
+  EXPECT_NEAR(slowed.number("load:1000"), 1.16e-3, 2e-6);
+  const Result steady = by(1.01);
+  EXPECT_FALSE(steady.fields.contains("load:500"));
   EXPECT_FALSE(steady.fields.contains("sustained_s"));
-  EXPECT_NEAR(steady.number("load:250"), 1.02e-3, 2e-6);
+  EXPECT_NEAR(steady.number("load:250"), 1.01e-3, 2e-6);
 }
 
 TEST(SteadyLoad, IsNotTriedWhereItCannotMatter) {

@@ -24,4 +24,5 @@ add_sample_cubin(linked ${hopper} -rdc=true)
 add_sample_cubin(linked_other ${hopper} -rdc=true -DSCALE=3)
 add_sample_cubin(turing -arch=sm_75 -lineinfo)
 target_compile_definitions(cudacost-unit-tests PRIVATE
+  CUDACOST_ACCESS_COUNTS="${PROJECT_SOURCE_DIR}/tests/data/access_counts.txt"
   CUDACOST_SAMPLE_CUBINS="${CMAKE_CURRENT_BINARY_DIR}" CUDACOST_SAMPLE_SOURCE="${sample_source}")

@@ -5,6 +5,7 @@
 
 #include <barrier>
 #include <bit>
+#include <fstream>
 #include <numeric>
 #include <thread>
 
@@ -83,6 +84,19 @@ TEST(AccessCost, AStrideCostsWhatTheProgrammingGuideSays) {
   }
   EXPECT_EQ(costs_of(strided(1, 1), 4).global.actual, 5);
   EXPECT_EQ(costs_of(strided(32), 4).global.extra_lines, 31);
+}
+
+TEST(AccessCost, IsWhatTheHardwareCounted) {
+  std::ifstream counts(CUDACOST_ACCESS_COUNTS);
+  int lines = 0;
+  for (unsigned size, number, sectors, load, store;
+       counts >> size >> number >> sectors >> load >> store; ++lines) {
+    const Costs costs = costs_of(access_patterns().at(number), size);
+    EXPECT_EQ(std::tuple(costs.global.actual, costs.shared_load.actual, costs.shared_store.actual),
+              std::tuple(sectors, load, store))
+        << size << " bytes, pattern " << number;
+  }
+  EXPECT_EQ(lines, 3 * access_patterns().size());
 }
 
 TEST(AccessCost, BytesOfOneWordDoNotConflict) {

@@ -14,7 +14,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::array window_ends{0.03, 0.06, 0.12, brief_load_seconds, 0.5, 1.0, full_load_seconds};
+constexpr std::array window_ends{
+    0.03, 0.06, 0.12, brief_load_seconds, 0.5, settled_load_seconds, full_load_seconds};
+constexpr double notably = 1.02;
 constexpr double seconds_between_timed_calls = 0.01;
 constexpr auto polling_period = 2ms;
 // The card averages its power over about this long.
@@ -92,27 +94,39 @@ void rest_gpu(const std::function<bool()>& is_capped) {
 }
 
 SteadyLoad run_steadily(const Load& load) {
-  const double steady_after = load.seconds > brief_load_seconds ? load.seconds / 4 : window_ends[2];
   SteadyLoad steady;
   Loop loop(load);
-  TimedCalls late;
-  std::optional<PowerLog> log;
   load.wait();
   const double start = host_clock_seconds();
   const auto elapsed = [&] { return host_clock_seconds() - start; };
-  for (const double until : window_ends) {
-    // A long call skips some windows. The last one always runs.
-    if (until > load.seconds || (elapsed() >= until && until < load.seconds)) continue;
-    if (until > steady_after && !log) log.emplace(load.read_power);
-    TimedCalls window = loop.run_for(until - elapsed());
-    while (elapsed() < until) window += loop.run_for(until - elapsed());
-    steady.windows.push_back({until, window.seconds / window.calls});
-    if (log) late += window;
+  // Runs the windows that end within `from` and `to`, and describes those after `steady_after`.
+  const auto run = [&](double from, double steady_after, double to) {
+    TimedCalls late;
+    std::optional<PowerLog> log;
+    for (const double until : window_ends) {
+      // A long call skips some windows. The last one always runs.
+      if (until <= from || until > to || (elapsed() >= until && until < to)) continue;
+      if (until > steady_after && !log) log.emplace(load.read_power);
+      TimedCalls window = loop.run_for(until - elapsed());
+      while (elapsed() < until) window += loop.run_for(until - elapsed());
+      steady.windows.push_back({until, window.seconds / window.calls});
+      if (log) late += window;
+    }
+    steady.call_seconds = late.seconds / late.calls;
+    if (log) describe_power(steady, log->finish());
+  };
+  const auto has_slowed = [&] {
+    return steady.is_capped || steady.call_seconds > notably * steady.windows.front().call_seconds;
+  };
+
+  if (load.is_full) {
+    run(0, full_load_seconds / 4, full_load_seconds);
+  } else {
+    run(0, window_ends[2], brief_load_seconds);
+    if (has_slowed() && steady.call_seconds > notably * load.call_seconds)
+      run(brief_load_seconds, brief_load_seconds, settled_load_seconds);
   }
-  steady.call_seconds = late.seconds / late.calls;
-  if (log) describe_power(steady, log->finish());
-  if (steady.is_capped || steady.call_seconds > 1.02 * steady.windows.front().call_seconds)
-    rest_gpu([&] { return load.read_power().is_capped; });
+  if (has_slowed()) rest_gpu([&] { return load.read_power().is_capped; });
   return steady;
 }
 

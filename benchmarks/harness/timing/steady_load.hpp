@@ -11,8 +11,10 @@
 
 namespace cudacost {
 
-// An H100's limit bites after 0.1 s, and by the first of these a time is within 2.5% of its last.
+// An H100's limit bites after 0.1 s, so the first of these shows whether a case slows. Its time is
+// then still up to 8% short. From there to the second, it is within 1% of the time in the third.
 constexpr double brief_load_seconds = 0.25;
+constexpr double settled_load_seconds = 1;
 constexpr double full_load_seconds = 2;
 
 // With the milliseconds of load, it names the counter of a call's time by then.
@@ -25,7 +27,7 @@ struct Load {
   std::function<void()> wait;
   std::function<PowerReading()> read_power;  // From another thread.
   double call_seconds;                       // Roughly.
-  double seconds;
+  bool is_full;  // Otherwise it is brief, and goes on only if the calls have slowed.
 };
 
 struct SteadyLoad {
@@ -35,7 +37,7 @@ struct SteadyLoad {
   };
 
   std::vector<Window> windows;  // Each is about as long as all before it.
-  // The rest is of the last window of a brief load, and of the last two of a full one.
+  // The rest is of the last window of a brief load, and of the last two of a longer one.
   double call_seconds = 0;
   bool is_capped = false;
   std::optional<double> clock_mhz{};

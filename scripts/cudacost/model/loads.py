@@ -39,11 +39,9 @@ def load_seconds(counters: Mapping[str, float]) -> float:
     return max(curve_in(counters), default=0)
 
 
-def steady_time(counters: Mapping[str, float], seconds: float) -> float | None:
-    """Give a call's time after so much load. Where there is no `sustained_s`, the curve has it."""
-    curve = {at: counters[name] for at, name in curve_in(counters).items()}
-    own = counters.get(SUSTAINED) if seconds >= load_seconds(counters) else None
-    return own or next((time for at, time in curve.items() if at >= seconds), None)
+def time_after(seconds: float, counters: Mapping[str, float]) -> float | None:
+    """Give a call's time after so much load, if there was that much."""
+    return next((counters[name] for at, name in curve_in(counters).items() if at >= seconds), None)
 
 
 def slowing_of(case: Case) -> float:

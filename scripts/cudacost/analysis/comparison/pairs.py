@@ -8,7 +8,7 @@ from cudacost.analysis.comparison.findings import SUSTAINED_TIME, THE_TIME, Metr
 from cudacost.analysis.comparison.sides import Side
 from cudacost.model.declarations import Better
 from cudacost.model.errors import CudacostError
-from cudacost.model.loads import SUSTAINED, load_seconds, steady_time
+from cudacost.model.loads import SUSTAINED, load_seconds, time_after
 from cudacost.model.metrics import TIMERS, better_of, directions_of, quantity_of
 from cudacost.model.records import TIME, Case, Repetition, Status
 
@@ -108,12 +108,12 @@ def _under_load(pair: Pair) -> Pair:
     cases = pair.before, pair.after
     if not any(case.value(SUSTAINED) for case in cases):
         return pair
-    # A longer load is slower, so the sides meet at the shorter one.
-    loads = (load_seconds(each.metrics) for case in cases for each in case.repetitions)
-    seconds = min(filter(None, loads), default=0)
+    loads = {load_seconds(each.metrics) for case in cases for each in case.repetitions} - {0}
 
     def filled(each: Repetition) -> Repetition:
-        steady = steady_time(each.metrics, seconds)
+        # The time changes with the length of the load, so unlike loads meet at the shortest.
+        own = each.metrics.get(SUSTAINED) if len(loads) == 1 else None
+        steady = own or time_after(min(loads, default=0), each.metrics)
         return replace(each, metrics={**each.metrics, SUSTAINED: steady}) if steady else each
 
     before, after = (replace(x, repetitions=tuple(map(filled, x.repetitions))) for x in cases)
