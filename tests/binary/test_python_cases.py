@@ -219,3 +219,30 @@ def test_a_failure_names_its_folders_only_on_the_terminal(command):
     assert "'x.bin'" in stored
     assert "canary" not in stored
     assert str(Path.cwd()) not in stored
+
+
+def test_a_configuration_that_does_not_fit_is_skipped(run):
+    write("triton/runtime/errors.py", "class OutOfResources(Exception): pass")
+    cases, _ = run(
+        """
+        from triton.runtime.errors import OutOfResources
+
+        @cudacost.case(stages=[2, 8])
+        def product(bench, stages):
+            def work():
+                if stages == 8:
+                    raise OutOfResources("out of resource: shared memory")
+                launch(US)
+            bench.measure(work)
+        """
+    )
+    assert [each["status"] for each in cases.values()] == ["ok", "skipped"]
+    assert "out of resource: shared memory" in cases["product/stages:8"]["message"]
+
+
+def test_a_frameworks_version_is_recorded_whatever_its_wheel_is_called(run):
+    for wheel, version, package in [("cupy_a", "1", "cupy_a"), ("cupy_cuda13x", "14.1", "cupy")]:
+        write(f"{wheel}-{version}.dist-info/METADATA", f"Name: {wheel}\nVersion: {version}\n")
+        write(f"{wheel}-{version}.dist-info/RECORD", f"{package}/__init__.py,,\n")
+    _, context = run("cudacost.case('a')(lambda bench: bench.measure(lambda: launch(US)))")
+    assert context["cupy_version"] == "14.1"

@@ -1,16 +1,20 @@
 """Dividing each result by the one that differs from it only in the baseline's key."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cudacost.analysis.comparison.intervals import Estimate
 from cudacost.analysis.results import RUN_KEY, Result, check_keys
 from cudacost.analysis.spread import Spread, processes_of, ratio_of
 from cudacost.model.errors import CudacostError
-from cudacost.model.metrics import gpu_timers_of, quantity_of
+from cudacost.model.loads import SUSTAINED
+from cudacost.model.metrics import gpu_timers_of, quantity_of, shared_quantity
 from cudacost.model.names import Param
+from cudacost.model.records import CPU_TIME, TIME
 
 _Others = frozenset[tuple[str, Param]]
+_TIMES = {TIME, CPU_TIME, SUSTAINED}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +54,19 @@ class Baseline:
         # The margin that is assumed for one process is no error bar.
         ends = (found.low, found.high) if count > 1 else (found.ratio, found.ratio)
         return Spread(found.ratio, *ends, count, of_processes=True, is_ratio=True)
+
+    def gain(self, result: Result, metric: str) -> Spread | None:
+        """Give the ratio, but for a time its inverse, the speed-up. The baseline has none."""
+        found = None if self.holds(result) else self.ratio(result, metric)
+        if found is None or metric not in _TIMES:
+            return found
+        faster = Estimate(found.value, found.low, found.high).inverse()
+        return replace(found, value=faster.ratio, low=faster.low, high=faster.high)
+
+
+def is_speed(results: Sequence[Result], metric: str) -> bool:
+    """Whether a gain in this metric is a speed-up."""
+    return metric in _TIMES or shared_quantity([each.case for each in results], metric).is_rate
 
 
 def find_baseline(results: Sequence[Result], wanted: str) -> Baseline:

@@ -55,3 +55,9 @@ def test_the_report_sorts_throughput_by_its_value(cudacost, path):
     cudacost("report", path, "--out=report.html")
     cell = re.search(r'data-key="([^"]+)">19.9 TFLOP/s<', Path("report.html").read_text())
     assert float(cell[1]) == 19.9e12
+
+
+def test_bandwidth_is_drawn_unasked(cudacost, result_file):
+    path = result_file([row(f"mine/copy/n:{n}", bytes_per_second=n * 1e12) for n in (1, 2)])
+    cudacost("plot", path, "--out=figures", "--formats=svg")
+    assert "(GB/s)" in Path("figures/mine_copy_bandwidth.svg").read_text()

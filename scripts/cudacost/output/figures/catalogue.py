@@ -6,7 +6,8 @@ from functools import cache, partial
 from itertools import count
 
 from cudacost.analysis.results import CASE_KEY, Result, grouped, results_of
-from cudacost.model.records import FLOPS, Run
+from cudacost.model.grouping import multimap
+from cudacost.model.records import FLOPS, RATE, Run
 from cudacost.output.figures.designs import (
     api,
     compute,
@@ -43,6 +44,7 @@ DESIGNS: Mapping[str, Callable[[Sequence[Result], Words], Plan]] = {
         compute.steady_load,
     )
 }
+_RATES = {FLOPS: "throughput", RATE: "bandwidth"}
 _MOST_AUTOMATIC, _LONERS_IN_A_FIGURE, _LONGEST_NAME = 40, 30, 60
 
 
@@ -62,11 +64,12 @@ class Catalogue:
         )
         self._own = self._add([each for each in results if each.case.declaration.is_built_in])
         # Named last, so that none takes the name of a figure of time.
-        self._throughputs = {
-            name: self._register(f"{name}_throughput", counted, View(y=FLOPS))
+        self._rates = multimap(
+            (name, self._register(f"{name}_{word}", counted, View(y=metric)))
+            for metric, word in _RATES.items()
             for name, alike in (self._foreign | self._own).items()
-            if (counted := _with_flops(alike))
-        }
+            if (counted := _reporting(metric, alike))
+        )
 
     def usual(self) -> tuple[list[str], list[str]]:
         """Give the figures to draw when none is named, and those left out for their number.
@@ -81,14 +84,14 @@ class Catalogue:
         else:
             designed, automatic = filled, [*self._foreign, *self._own]
         drawn, surplus = automatic[:_MOST_AUTOMATIC], automatic[_MOST_AUTOMATIC:]
-        return designed + self._with_throughputs(drawn), self._with_throughputs(surplus)
+        return designed + self._with_rates(drawn), self._with_rates(surplus)
 
     def in_parts(self, names: Sequence[str]) -> list[str]:
         """Put its parts in the place of each figure that has some."""
         return list(dict.fromkeys(part for name in names for part in self.parts.get(name, [name])))
 
-    def _with_throughputs(self, names: Sequence[str]) -> list[str]:
-        return [each for name in names for each in (name, self._throughputs.get(name)) if each]
+    def _with_rates(self, names: Sequence[str]) -> list[str]:
+        return [each for name in names for each in (name, *self._rates.get(name, ()))]
 
     def _add(self, results: Sequence[Result]) -> dict[str, list[Result]]:
         return {self._register(title, alike, View()): alike for title, alike in _kinds(results)}
@@ -126,7 +129,7 @@ def _kinds(results: Sequence[Result]) -> Iterator[tuple[str, list[Result]]]:
         yield "cases", [each for alike in batch for each in alike]
 
 
-def _with_flops(results: Sequence[Result]) -> list[Result]:
-    """Keep each kind of case that reports FLOP/s whole, so that a skipped one leaves a gap."""
-    stems = {each.case.stem for each in results if each.case.value(FLOPS) is not None}
+def _reporting(metric: str, results: Sequence[Result]) -> list[Result]:
+    """Keep each kind of case that reports a metric whole, so that a skipped one leaves a gap."""
+    stems = {each.case.stem for each in results if each.case.value(metric) is not None}
     return [each for each in results if each.case.stem in stems]

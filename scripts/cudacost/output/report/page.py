@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
+from cudacost.analysis.results import results_of
 from cudacost.model.context_keys import CONTEXT_KEYS, VARIABLES
 from cudacost.model.grouping import multimap
 from cudacost.model.messages import warnings_of
@@ -21,7 +22,7 @@ from cudacost.output.report.summary import finding_blocks, summarise, terminal_l
 from cudacost.output.table import Column, Table, table_of
 from cudacost.output.tables.fleet import fleet_section
 from cudacost.output.tables.history import history_section
-from cudacost.output.tables.listing import readable_list
+from cudacost.output.tables.listing import readable_list, side_by_side
 
 # A browser still sorts that many in a few seconds.
 _MOST_ROWS = 18_000
@@ -109,7 +110,7 @@ def _cases(runs: Sequence[Run]) -> Section:
     )
     if any(len(run.cases) > limit for run in runs):
         note += f" Only the first {limit:,} cases of a run are listed; cudacost show has them all."
-    table = replace(readable_list(shown, None), is_searchable=True)
+    table = replace(readable_list(side_by_side(results_of(shown)), None), is_searchable=True)
     return Section("cases", "Cases", [Paragraph(note), table])
 
 

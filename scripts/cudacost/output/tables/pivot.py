@@ -13,6 +13,7 @@ from cudacost.model.records import Case
 from cudacost.model.units import format_param, unit_for
 from cudacost.output.table import Column, Entry, Table, filled
 from cudacost.output.tables.cases import caveats, metric_cell
+from cudacost.output.tables.gains import Gains
 
 # Each column's heading, and its result in each row.
 Body = Sequence[tuple[str, Sequence[Result | None]]]
@@ -27,6 +28,7 @@ class _Row(NamedTuple):
 class Grid(NamedTuple):
     """Each row with one of its results, and each value of the columns' key with its results."""
 
+    keys: tuple[str | None, str | None]
     rows: Mapping[_Row, Result]
     columns: Mapping[Param, Sequence[Result | None]]
 
@@ -42,17 +44,9 @@ def with_keys(results: Sequence[Result], keys: Sequence[str]) -> list[Result]:
     return kept
 
 
-def pivot(
-    results: Sequence[Result],
-    rows: str | None,
-    columns: str | None,
-    metric: str,
-    *,
-    exact: bool,
-    intervals: bool,
-) -> Table:
-    """Lay out results that all have the keys `rows` and `columns`."""
-    grid, shown = grid_of(results, rows, columns), str if exact else format_param
+def pivot(grid: Grid, metric: str, gains: Gains | None, *, exact: bool, intervals: bool) -> Table:
+    """Give a cell for each result, and then the gains."""
+    (rows, columns), shown = grid.keys, str if exact else format_param
 
     def heading(head: Param) -> str:
         if columns is None:
@@ -77,6 +71,8 @@ def pivot(
         Column(rows or "", [shown(row.value) for row in grid.rows], is_quantity=True),
     )
     values = [Column(head, list(map(cell, own)), is_quantity=True) for head, own in body]
+    for head, own in body:
+        values += gains.columns(own, head if columns else "", exact=exact) if gains else []
     remarks = filled(*_remarks(body, metric, intervals)) if exact else []
     return Table([*leading, *values, *remarks])
 
@@ -102,8 +98,10 @@ def _remarks(body: Body, metric: str, intervals: bool) -> Iterator[Column]:
     yield Column("notes", notes)
 
 
-def grid_of(results: Sequence[Result], rows: str | None, columns: str | None) -> Grid:
-    """Give the rows and the columns in order."""
+def grid_of(
+    results: Sequence[Result], rows: str | None, columns: str | None, *, is_ranked: bool
+) -> Grid:
+    """Lay out results that have both keys. If they are ranked, a row goes by its best."""
     pivoted = {rows, columns}
     runs_need_rows = len({each.run.label for each in results}) > 1 and RUN_KEY not in pivoted
     grid: dict[_Row, dict[Param, Result]] = {}
@@ -123,9 +121,12 @@ def grid_of(results: Sequence[Result], rows: str | None, columns: str | None) ->
             )
     cases = {name: rank for rank, name in enumerate(dict.fromkeys(row.case for row in grid))}
     values = {value: rank for rank, value in enumerate(in_order([row.value for row in grid]))}
-    order = sorted(grid, key=lambda row: (cases[row.case], values[row.value]))
+    order = (
+        list(grid) if is_ranked else sorted(grid, key=lambda x: (cases[x.case], values[x.value]))
+    )
     heads = in_order([head for row in order for head in grid[row]])
     return Grid(
+        (rows, columns),
         {row: next(iter(grid[row].values())) for row in order},
         {head: [grid[row].get(head) for row in order] for head in heads},
     )

@@ -5,6 +5,7 @@ import platform
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from cudacost.model.errors import CudacostError
@@ -143,11 +144,28 @@ def leave_no_trace() -> None:
 
 def versions() -> dict[str, str]:
     """Give the context entries. A framework that is not imported yet may be so by a case."""
-    from importlib import metadata  # noqa: PLC0415
-
     found = {"python_version": platform.python_version()}
     for name in _VERSIONED:
-        with suppress(metadata.PackageNotFoundError):
-            imported = getattr(sys.modules.get(name), "__version__", None)
-            found[f"{name}_version"] = str(imported or metadata.version(name))
+        if version := getattr(sys.modules.get(name), "__version__", None) or _installed(name):
+            found[f"{name}_version"] = str(version)
     return found
+
+
+def _installed(package: str) -> str | None:
+    """CuPy's wheels are called cupy-cuda13x and the like, and Triton's may be pytorch-triton."""
+    from importlib import metadata  # noqa: PLC0415
+
+    # Asking every distribution for its packages would take most of a second.
+    folders = (each for place in sys.path for each in Path(place).glob(f"*{package}*.dist-info"))
+    for wheel in map(metadata.Distribution.at, folders):
+        if f"\n{package}/__init__.py," in f"\n{wheel.read_text('RECORD')}":
+            return wheel.version
+    with suppress(metadata.PackageNotFoundError):
+        return metadata.version(package)
+    return None
+
+
+def does_not_fit(error: BaseException) -> bool:
+    """Whether Triton has refused a configuration for what it needs of the GPU."""
+    errors = sys.modules.get("triton.runtime.errors")
+    return isinstance(error, getattr(errors, "OutOfResources", ()))

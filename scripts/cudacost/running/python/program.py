@@ -92,8 +92,8 @@ class _Program:
             self.sources.refuse_stale_copies()
         except BaseException as error:  # noqa: BLE001
             # A new exception, since this one's frames hold the case's arrays.
-            kind = CannotRunError if isinstance(error, CannotRunError) else CudacostError
-            problem = kind(self._explained(error))
+            skips = isinstance(error, CannotRunError) or frameworks.does_not_fit(error)
+            problem = (CannotRunError if skips else CudacostError)(self._explained(error))
         bench.close()
         frameworks.leave_no_trace()
         if problem:

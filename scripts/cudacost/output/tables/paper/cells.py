@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from cudacost.analysis.comparison.intervals import Estimate
 from cudacost.model.records import Case
-from cudacost.model.units import Quantity, format_number, unit_for
+from cudacost.model.units import Quantity, unit_for
 from cudacost.output.table import Entry
 from cudacost.output.tables.cases import caveats
+from cudacost.output.tables.gains import format_factor
 from cudacost.output.tables.paper.keys import latex
 
 ON_HOST = "Depends on the host as well as the GPU, and the hosts may differ."
@@ -51,12 +52,8 @@ def scale_of(values: Iterable[tuple[Quantity, float | None]]) -> Scale:
 
 
 def ratio_entry(found: Estimate, sign: str = "") -> Entry:
-    """Spell a ratio, with a digit more where three would hide a change of under 1%."""
-
-    def spell(value: float) -> str:
-        return f"{value:.3f}" if 0.1 <= value < 10 else format_number(value)
-
-    return _entry(spell, sign, found.ratio, (found.low, found.high))
+    """Spell a ratio and its interval."""
+    return _entry(format_factor, sign, found.ratio, (found.low, found.high))
 
 
 def sentence(note: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
-from cudacost.analysis.baseline import Baseline, find_baseline
+from cudacost.analysis.baseline import Baseline, find_baseline, is_speed
 from cudacost.analysis.comparison.intervals import Estimate
 from cudacost.analysis.comparison.noise import host_part
 from cudacost.analysis.machines import hosts_differ
@@ -13,11 +13,10 @@ from cudacost.analysis.results import RUN_KEY, Result, known_metric, results_of
 from cudacost.analysis.spread import RATIO_METHOD, explain
 from cudacost.model.errors import CudacostError
 from cudacost.model.loads import is_load_time, which_time
-from cudacost.model.metrics import TIMERS, quantity_of, shared_quantity
+from cudacost.model.metrics import TIMERS, quantity_of
 from cudacost.model.privacy import file_name
 from cudacost.model.records import CPU_TIME, TIME, Run
 from cudacost.model.text import enumerated
-from cudacost.model.units import Quantity
 from cudacost.output.renderers.floats import floats
 from cudacost.output.table import Column, Entry, Table, filled
 from cudacost.output.tables.paper.cells import ON_HOST, caveat_notes, ratio_entry, scale_of
@@ -41,6 +40,7 @@ class TableRequest:
     caption    replaces the one that is made from the results. The method stays under the table.
     label      as `tab:width`. The default is made from the name of the cases.
     is_wide    a `table*` or a `table`. The default is a `table` if that fits IEEE's column.
+    is_ranked  whether the rows keep the order of the results, and not that of their keys.
     """
 
     rows: str | None = None
@@ -52,6 +52,7 @@ class TableRequest:
     caption: str | None = None
     label: str | None = None
     is_wide: bool | None = None
+    is_ranked: bool = False
 
 
 def paper_table(runs: Sequence[Run], request: TableRequest) -> str:
@@ -73,7 +74,7 @@ def results_table(
     if not results:
         raise CudacostError("there is no case to put in a table")
     words, columns = in_latex(request.words, results), request.columns
-    grid = grid_of(results, request.rows, columns)
+    grid = grid_of(results, request.rows, columns, is_ranked=request.is_ranked)
     body = [(words.setting(columns, x) if columns else "", own) for x, own in grid.columns.items()]
     keys = keys_of(list(grid.rows.values()), words, last=request.rows, without=columns)
     cells = _Cells(results, words, request.intervals)
@@ -121,21 +122,15 @@ class _Cells:
         return (_column(title, heading, list(map(entry, own))) for heading, own in body)
 
     def ratios(self, body: Body, metric: str, baseline: Baseline) -> list[Column]:
-        quantity = shared_quantity([each.case for each in self._measured], metric)
-        is_speed = quantity.is_rate or metric in {TIME, CPU_TIME}
-
         def entry(result: Result | None) -> Entry:
-            found = None if not result or baseline.holds(result) else baseline.ratio(result, metric)
-            if not result or not found:
+            if not (result and (found := baseline.gain(result, metric))):
                 return Entry()
-            ratio = Estimate(found.value, found.low, found.high)
-            is_time = is_speed and quantity is Quantity.DURATION
-            shown = ratio_entry(ratio.inverse() if is_time else ratio, "×")
+            shown = ratio_entry(Estimate(found.value, found.low, found.high), "×")
             interval = shown.interval if self._has_intervals and found.count > 1 else ""
             return replace(shown, interval=interval, notes=self._notes(result, metric))
 
         base = self._words.setting(baseline.key, baseline.value)
-        title = f"Speed-up over {base}" if is_speed else f"Ratio to {base}"
+        title = f"Speed-up over {base}" if is_speed(self._measured, metric) else f"Ratio to {base}"
         return filled(*(_column(title, heading, list(map(entry, own))) for heading, own in body))
 
     def method(self, metric: str) -> str:
