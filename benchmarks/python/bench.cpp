@@ -1,6 +1,7 @@
 // Bench's verbs, for the body of a Python case and for cudacost.time.
 #include "harness/conditions.hpp"
 #include "harness/patching/accesses.hpp"
+#include "harness/runner/labels.hpp"
 #include "harness/system/nvml.hpp"
 #include "harness/timing/cupti.hpp"
 #include "harness/timing/stream_order.hpp"
@@ -68,10 +69,20 @@ Givens given_by(Callback give) {
 }
 
 Conditions own_conditions() {
-  static const Machine machine = survey_in_this_process();
+  const Machine& machine = own_machine();
   if (!machine.obstacle.empty()) throw Skip(machine.obstacle);
   return {.machine = machine, .device = current_device()};
 }
+
+// A Bench on the current device, outside any run.
+struct LoneBench {
+  explicit LoneBench(Timer timer) : bench(conditions, timer, {}) {}
+
+  Conditions conditions = own_conditions();
+  Bench bench;
+};
+
+std::unique_ptr<LoneBench> lone;
 
 // A NaN stands for no tolerance.
 Demands demands_of(double relative, double absolute, bool allows_trivial) {
@@ -81,18 +92,28 @@ Demands demands_of(double relative, double absolute, bool allows_trivial) {
 
 }  // namespace
 
-// Gives `body` a Bench on the current device, outside any run.
-extern "C" Outcome cudacost_with_bench(const char* timer, bool is_sustained, bool explains,
-                                       Callback body) {
+const Machine& own_machine() {
+  static const Machine machine = survey_in_this_process();
+  return machine;
+}
+
+// One at a time, until cudacost_close_bench.
+extern "C" Outcome cudacost_open_bench(const char* timer, bool is_sustained, bool explains,
+                                       Bench** opened) {
   return outcome_of([&] {
-    Conditions conditions = own_conditions();
-    conditions.sustain = is_sustained ? Sustain::always : Sustain::never;
-    conditions.explains = explains;
+    lone = std::make_unique<LoneBench>(named<Timer>(timer));
+    lone->conditions.sustain = is_sustained ? Sustain::always : Sustain::never;
+    lone->conditions.explains = explains;
     static const Nvml nvml;
-    conditions.watch_with(nvml);
-    Bench bench(conditions, named<Timer>(timer), {});
-    const AtScopeEnd releases(release_cupti);
-    call(body, &bench);
+    lone->conditions.watch_with(nvml);
+    *opened = &lone->bench;
+  });
+}
+
+extern "C" Outcome cudacost_close_bench() {
+  return outcome_of([] {
+    release_cupti();
+    lone.reset();
   });
 }
 
@@ -233,8 +254,7 @@ extern "C" Outcome cudacost_read(Bench* bench, TakeNumber take) {
     const Measurement measurement = bench->measurement();
     for (const double sample : bench->samples()) take("", sample);
     for (const auto& [counter, value] : measurement.counters) take(counter.c_str(), value);
-    const std::string& facts = measurement.kernel_facts;
-    return measurement.label + (facts.empty() ? "" : " kernel_facts=" + facts);
+    return label_of({.name = "", .body = {}, .timer = bench->timer()}, measurement);
   });
 }
 

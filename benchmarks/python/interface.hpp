@@ -20,6 +20,10 @@ struct Outcome {
 // A function of Python's. Unless it says that it is done, it has failed.
 using Callback = void (*)(void* subject, Outcome* outcome);
 using TakeNumber = void (*)(const char* name, double value);
+using TakeText = void (*)(const char* name, const char* text);
+
+// The GPUs as this process sees them, outside any run.
+const Machine& own_machine();
 
 // No exception crosses between the two languages: each becomes an Outcome, and back. `action` may
 // return the message.

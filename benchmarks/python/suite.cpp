@@ -1,7 +1,9 @@
 // A file of Python cases as a benchmark program.
 #include <benchmark/benchmark.h>
 
+#include "harness/handles.hpp"
 #include "harness/run.hpp"
+#include "harness/runner/run_context.hpp"
 #include "harness/system/text.hpp"
 #include "interface.hpp"
 
@@ -10,6 +12,13 @@ namespace {
 
 // The commit is that of the user's file, and not of this library.
 BuildStamp stamp{};
+
+BuildStamp stamp_of(const char* const* commit) {
+  return {.commit = commit[0],
+          .commit_date = commit[1],
+          .dirty = commit[2],
+          .build_type = CUDACOST_BUILD_TYPE};
+}
 
 template <class Number>
 Tiers<Number> numbers_in(const std::vector<std::string>& words) {
@@ -30,13 +39,21 @@ namespace python {
 
 // As cudacost::run. `add_cases` gets the Suite, and `commit` has the three git_ entries.
 extern "C" int cudacost_run(int argc, char** argv, const char* const* commit, Callback add_cases) {
-  stamp = {.commit = commit[0],
-           .commit_date = commit[1],
-           .dirty = commit[2],
-           .build_type = CUDACOST_BUILD_TYPE};
+  stamp = stamp_of(commit);
   return run(argc, argv, [&](Suite& suite) {
     suite.forbid_rehearsals();  // Python may have started CUDA, so cudacost_measure watches.
     call(add_cases, &suite);
+  });
+}
+
+// The entries of a result file's context, for what this process has measured outside any run.
+extern "C" Outcome cudacost_read_context(const char* const* commit, TakeText take) {
+  return outcome_of([&] {
+    stamp = stamp_of(commit);
+    Options options;
+    if (own_machine().obstacle.empty()) options.device = current_device();
+    for (const auto& [key, value] : gather_context(own_machine(), options, true).entries)
+      take(key.c_str(), value.c_str());
   });
 }
 

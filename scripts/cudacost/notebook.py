@@ -1,7 +1,7 @@
-"""Results as tidy records, figures to restyle, and explanations that print."""
+"""Results as tidy records, figures to restyle, and comparisons and explanations that print."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -10,12 +10,14 @@ from cudacost.analysis.results import Result, plain, results_of
 from cudacost.formats.inputs import filtered, load_runs
 from cudacost.model.errors import CudacostError
 from cudacost.model.records import TIME, Repetition, Run, Status
-from cudacost.running.python.bench import Checks
-from cudacost.running.python.timing import Cache, Work, measure
+from cudacost.running.python.bench import Checks, require_callable
+from cudacost.running.python.timing import Cache, Timer, Work, cache_for, measure
+from cudacost.running.python.turns import in_turns
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from cudacost.analysis.comparison.candidates import Candidate
     from cudacost.analysis.explanations.explain import ExplainedCase, ExplainedKernel
 
 _Path = str | os.PathLike[str]
@@ -36,6 +38,62 @@ def load(
         for result in results_of(_runs(paths, filter, labels))
         for index, repetition in _repetitions(result)
     ]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Candidates(Mapping[str, "Candidate"]):
+    """Each function's time, speed-up and verdict by its name. It prints as a table."""
+
+    _by_name: Mapping[str, "Candidate"]
+    cache: Cache
+
+    def __getitem__(self, name: str) -> "Candidate":
+        return self._by_name[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_name)
+
+    def __len__(self) -> int:
+        return len(self._by_name)
+
+    def __repr__(self) -> str:
+        from cudacost.output.tables.candidates import candidates_text  # noqa: PLC0415
+
+        return candidates_text(self.values(), self.cache)
+
+    def _repr_html_(self) -> str:
+        from cudacost.output.tables.candidates import candidates_html  # noqa: PLC0415
+
+        return candidates_html(self.values(), self.cache)
+
+
+def compare(
+    functions: Mapping[str, Callable[..., object]],
+    *,
+    cache: Cache | None = None,
+    timer: Timer = "kernel",
+    prepare: Callable[[], object] | None = None,
+    moves: int | None = None,
+    computes: float | None = None,
+    **checks: Unpack[Checks],
+) -> Candidates:
+    """Time the functions in turns, as `time` does, and judge each against the first.
+
+    One that is wrong or raises gets the verdict `failed`, and no time.
+    """
+    from cudacost.analysis.comparison.candidates import judge_candidates  # noqa: PLC0415
+
+    is_named = isinstance(functions, Mapping) and all(isinstance(x, str) for x in functions)
+    if not is_named or len(functions) < 2:
+        raise CudacostError(
+            "compare takes two or more functions by name, the baseline first, "
+            'as in {"torch": reference, "mine": mine}'
+        )
+    for function in functions.values():
+        require_callable(function, prepare, checks)
+    cache = cache_for(timer, cache)
+    works = {name: Work(fn, prepare, moves, computes, checks) for name, fn in functions.items()}
+    return Candidates(judge_candidates(in_turns(works, timer, cache)), cache)
 
 
 @dataclass(frozen=True, slots=True, repr=False)

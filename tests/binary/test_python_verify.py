@@ -13,7 +13,7 @@ from hypothesis.extra import numpy as arrays
 
 import cudacost
 from cudacost import CudacostError
-from cudacost.running.python.library import Callback, TakeNumber, call
+from cudacost.running.python.lone_bench import lone_bench
 
 pytestmark = pytest.mark.usefixtures("gpu")
 
@@ -45,14 +45,9 @@ def owned(work, inputs=fresh, reference=twice, **options):
 
 
 def label_of(body):
-    labels = []
-
-    def run(handle):
-        body(cudacost.Bench(handle))
-        labels.append(call("read", handle, TakeNumber(lambda *_: None)))
-
-    call("with_bench", "kernel", False, False, Callback(run))
-    return labels[0].removeprefix("timer=kernel").strip()
+    with lone_bench("kernel") as lone:
+        body(lone.bench)
+        return lone.read()[1].label.removeprefix("timer=kernel").partition("depends=")[0].strip()
 
 
 def older(work, checked=lambda y: y, prepare=None, **options):

@@ -72,12 +72,11 @@ std::string declared_words(const Case& definition, const Measurement* measuremen
   return entries.empty() ? words : words + " counters=" + join(entries, ",");
 }
 
-std::string label_of(const Instance& instance, const Measurement& measurement) {
-  return without_folders(measurement.label) + " " +
-         declared_words(*instance.definition, &measurement);
-}
-
 }  // namespace
+
+std::string label_of(const Case& definition, const Measurement& measurement) {
+  return without_folders(measurement.label) + " " + declared_words(definition, &measurement);
+}
 
 CounterDeclaration counter_of(const Case& definition, const std::string& name) {
   if (definition.counters.contains(name)) return definition.counters.at(name);
@@ -92,8 +91,8 @@ std::string Labels::add(const Instance& instance, const Measurement& measurement
   pooled.counters.insert(measurement.counters.begin(), measurement.counters.end());
   pooled.kernel_facts = measurement.kernel_facts;
   pooled.may_have_left_gpu |= measurement.may_have_left_gpu;
-  aggregates_[instance.name] = label_of(instance, pooled);
-  return label_of(instance, measurement);
+  aggregates_[instance.name] = label_of(*instance.definition, pooled);
+  return label_of(*instance.definition, measurement);
 }
 
 std::string Labels::add(const Instance& instance, const Problem& problem) {

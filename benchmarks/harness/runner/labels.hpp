@@ -12,6 +12,8 @@ constexpr std::string_view first_declaration = "depends=";
 // With defaults for what the case left out.
 CounterDeclaration counter_of(const Case& definition, const std::string& name);
 
+std::string label_of(const Case& definition, const Measurement& measurement);
+
 class Labels {
  public:
   // Each returns the label of that one repetition.

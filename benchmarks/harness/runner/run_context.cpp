@@ -66,7 +66,7 @@ void add_variables(RunContext& context) {
   context.entries["cudacost_variables"] = join(listed, " | ");
 }
 
-void add_gpu(RunContext& context, const Gpu& gpu, const Nvml& nvml) {
+void add_gpu(RunContext& context, const Gpu& gpu, const Nvml& nvml, bool has_context) {
   const std::optional<int> node = numa_node_of(gpu.pci_address.data());
   const GpuSettings settings = nvml.settings_of(gpu);
   const bool is_placed = is_node_undecided() && PreferNode(node).holds();
@@ -96,7 +96,7 @@ void add_gpu(RunContext& context, const Gpu& gpu, const Nvml& nvml) {
       {"host_pinned_placement", is_placed ? "gpu_node" : "inherited"},
   });
   const std::optional<unsigned> others = nvml.compute_processes(gpu);
-  context.gpu_is_shared = others.value_or(0) > 0;
+  context.gpu_is_shared = others.value_or(0) > (has_context ? 1 : 0);
   if (context.gpu_is_shared)
     context.warnings.emplace_back("Another compute process is using the GPU.");
   if (!nvml.is_available()) {
@@ -125,7 +125,7 @@ void add_visible_gpus(RunContext& context, const Machine& machine) {
 
 }  // namespace
 
-RunContext gather_context(const Machine& machine, const Options& options) {
+RunContext gather_context(const Machine& machine, const Options& options, bool has_context) {
   RunContext context;
   add_build(context, options);
   add_host(context);
@@ -141,7 +141,7 @@ RunContext gather_context(const Machine& machine, const Options& options) {
   if (!machine.gpus.empty()) add_visible_gpus(context, machine);
   if (machine.obstacle.empty()) {
     context.entries["gpu_index"] = std::to_string(options.device);
-    add_gpu(context, machine.gpus.at(options.device), nvml);
+    add_gpu(context, machine.gpus.at(options.device), nvml, has_context);
   } else {
     context.entries.insert(
         {{"gpu_name", "none"}, {"gpu_compute_capability", "none"}, {"gpu_memory_bytes", "0"}});

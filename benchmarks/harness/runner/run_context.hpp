@@ -17,7 +17,7 @@ struct RunContext {
   bool gpu_is_shared = false;
 };
 
-// Call it before this process has a context, so that any compute process is another one.
-RunContext gather_context(const Machine& machine, const Options& options);
+// Until this process has a context, any compute process is another one.
+RunContext gather_context(const Machine& machine, const Options& options, bool has_context = false);
 
 }  // namespace cudacost

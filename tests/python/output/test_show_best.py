@@ -34,7 +34,11 @@ def test_a_speed_up_is_above_one_for_the_faster_in_any_metric(shown, metric):
     cases = shown("--baseline=impl=torch", f"--metric={metric}")
     gains = {name: each["speedup"] for name, each in cases.items() if each["speedup"]}
     assert gains == pytest.approx({"mine/n:1": 2, "mine/n:2": 0.8})
-    assert 1.8 < cases["mine/n:1"]["speedup_low"] < 2 < cases["mine/n:1"]["speedup_high"] < 2.2
+
+
+def test_several_processes_give_an_interval(shown):
+    case = shown("--baseline=impl=torch")["mine/n:1"]
+    assert 1.8 < case["speedup_low"] < 2 < case["speedup_high"] < 2.2
 
 
 def test_another_counter_gets_a_plain_ratio(shown):

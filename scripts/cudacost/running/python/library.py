@@ -1,8 +1,9 @@
 """Calling the harness, through the C functions in benchmarks/python."""
 
 import ctypes
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_double, c_int, c_void_p
 from enum import IntEnum
@@ -44,6 +45,7 @@ class _Outcome(ctypes.Structure):
 
 _Callback = CFUNCTYPE(None, c_void_p, POINTER(_Outcome))
 TakeNumber = CFUNCTYPE(None, c_char_p, c_double)
+TakeText = CFUNCTYPE(None, c_char_p, c_char_p)
 NO_CALLBACK = _Callback()
 _DEMANDS = (c_double, c_double, c_bool)
 _FUNCTIONS: dict[str, tuple[type, ...]] = {
@@ -51,7 +53,9 @@ _FUNCTIONS: dict[str, tuple[type, ...]] = {
     "add_case": (c_void_p, c_char_p, c_char_p, c_char_p, _Callback, _Callback),
     "add_axis": (c_void_p, c_char_p, c_char_p, c_char_p),
     "add_counter": (c_void_p, c_char_p, c_char_p, c_char_p),
-    "with_bench": (c_char_p, c_bool, c_bool, _Callback),
+    "read_context": (c_void_p, TakeText),
+    "open_bench": (c_char_p, c_bool, c_bool, c_void_p),
+    "close_bench": (),
     "start_patching": (),
     "count_accesses": (_Callback,),
     "word": (c_void_p, c_char_p),
@@ -130,6 +134,11 @@ def call(name: str, *arguments: object) -> str:
         return message
     kind = CannotRunError if outcome.status == _SKIPPED else CudacostError
     raise kind(re.sub(r"Timer::(\w+)", r'timer="\1"', message))
+
+
+def strings(words: Sequence[str]) -> "ctypes.Array[ctypes.c_char_p]":
+    """Give words as a C array that ends with a null."""
+    return (c_char_p * (len(words) + 1))(*map(os.fsencode, words))
 
 
 def _encoded(text: str) -> bytes:

@@ -1,13 +1,10 @@
 """A process that runs a file of cases, as a benchmark program with the harness's flags."""
 
-import ctypes
 import importlib.util
 import inspect
-import os
 import signal
 import sys
 import traceback
-from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 
@@ -16,10 +13,9 @@ from cudacost.running.python import frameworks
 from cudacost.running.python.bench import Bench
 from cudacost.running.python.cases import Declared, declared
 from cudacost.running.python.launch import import_folders
-from cudacost.running.python.library import Callback, CannotRunError, call, library
+from cudacost.running.python.library import Callback, CannotRunError, call, library, strings
+from cudacost.running.python.problems import LONGEST_REASON, is_skip, text_of
 from cudacost.running.python.sources import Sources
-
-_LONGEST_REASON = 300
 
 
 def main() -> int:
@@ -33,8 +29,8 @@ def main() -> int:
         print(f"{file.name}: {error}")
         return error.exit_status
     program = _Program(file)
-    commit = _strings(list(program.sources.commit.values()))
-    return int(run(len(words), _strings(words), commit, Callback(program.add_cases)))
+    commit = strings(list(program.sources.commit.values()))
+    return int(run(len(words), strings(words), commit, Callback(program.add_cases)))
 
 
 class _Program:
@@ -92,8 +88,7 @@ class _Program:
             self.sources.refuse_stale_copies()
         except BaseException as error:  # noqa: BLE001
             # A new exception, since this one's frames hold the case's arrays.
-            skips = isinstance(error, CannotRunError) or frameworks.does_not_fit(error)
-            problem = (CannotRunError if skips else CudacostError)(self._explained(error))
+            problem = (CannotRunError if is_skip(error) else CudacostError)(self._explained(error))
         bench.close()
         frameworks.leave_no_trace()
         if problem:
@@ -108,13 +103,9 @@ class _Program:
         where = f" ({self._file.name}:{lines[-1]})" if lines else ""
         if isinstance(error, CudacostError):
             return f"{error}{where}"
-        text = f"{type(error).__name__}: {error}".removesuffix(": ")
-        if "\n" in text or len(text) > _LONGEST_REASON or error.__cause__:
+        text = text_of(error)
+        if "\n" in text or len(text) > LONGEST_REASON or error.__cause__:
             traceback.print_exception(error)
         if isinstance(error, ModuleNotFoundError):
             where += f"; the file runs under {sys.executable}, so install it there"
-        return " ".join(text.split())[:_LONGEST_REASON] + where
-
-
-def _strings(words: Sequence[str]) -> "ctypes.Array[ctypes.c_char_p]":
-    return (ctypes.c_char_p * (len(words) + 1))(*map(os.fsencode, words))
+        return " ".join(text.split())[:LONGEST_REASON] + where

@@ -1,7 +1,6 @@
 """`cudacost.time`: one callable, in the user's own process."""
 
 import statistics
-import threading
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,17 +11,15 @@ from cudacost.model.kernels import kernels_in
 from cudacost.model.loads import CLOCK, JOULES, NO_ENERGY, SUSTAINED
 from cudacost.model.marks import explained
 from cudacost.model.proofs import advice_on
-from cudacost.model.records import FLOPS, RATE, TIME, Repetition, Status
+from cudacost.model.records import FLOPS, RATE, Repetition
 from cudacost.model.units import Quantity, format_time, format_value
-from cudacost.running.python.bench import Bench, Checks, require_callable, require_one_of
-from cudacost.running.python.library import Callback, TakeNumber, call
+from cudacost.running.python.bench import Checks, require_callable, require_one_of
+from cudacost.running.python.lone_bench import lone_bench
 
 Timer = Literal["kernel", "device", "host"]
 Cache = Literal["cold", "warm"]
 
 _BURST = "this is a burst; the power limit may slow a long run, which sustained=True measures"
-
-_in_use = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -113,17 +110,21 @@ def time(
     is `fn(*inputs())`, and is checked against `reference`. The bytes that a call `moves` and the
     operations that it `computes` give its share of the ceiling. `sustained` adds 2 s of load.
     """
-    cache = _cache_for(timer, cache)
+    cache = cache_for(timer, cache)
     if sustained and timer == "host":
         raise CudacostError('sustained needs a timer on the GPU; use timer="kernel"')
     work = Work(fn, prepare, moves, computes, checks)
     samples, measured = measure(work, timer, cache, sustained=sustained)
-    timing = _timing_of(samples, measured, timer, cache)
-    for mark in timing.disturbed:
-        warnings.warn(f"this time is disturbed: {explained(mark)}", RuntimeWarning, stacklevel=2)
+    warn_about_time(measured)
+    return _timing_of(samples, measured, timer, cache)
+
+
+def warn_about_time(measured: Repetition) -> None:
+    """Warn the caller's caller of what casts doubt on a time."""
+    for mark in _marks_of(measured):
+        warnings.warn(f"this time is disturbed: {explained(mark)}", RuntimeWarning, stacklevel=3)
     if advice := advice_on(measured):
-        warnings.warn(f"this time is not verified: {advice}", RuntimeWarning, stacklevel=2)
-    return timing
+        warnings.warn(f"this time is not verified: {advice}", RuntimeWarning, stacklevel=3)
 
 
 def measure(
@@ -132,35 +133,19 @@ def measure(
     """Give the samples, and the row that a case would have."""
     require_callable(work.call, work.prepare, work.checks)
     require_one_of(cache, get_args(Cache), "cache")
-    numbers: list[tuple[str, float]] = []
-    labels: list[str] = []
-
-    def body(handle: int) -> None:
-        bench = Bench(handle)
+    with lone_bench(timer, sustained=sustained, explains=explains) as lone:
         if cache == "warm":
-            bench.keep_cache_warm()
+            lone.bench.keep_cache_warm()
         if work.moves is not None:
-            bench.moves(work.moves)
+            lone.bench.moves(work.moves)
         if work.computes is not None:
-            bench.computes(work.computes)
-        bench.measure(work.call, work.prepare, **work.checks)
-        bench.close()
-        take = TakeNumber(lambda name, value: numbers.append((name.decode(), value)))
-        labels.append(call("read", handle, take))
-
-    if not _in_use.acquire(blocking=False):
-        raise CudacostError("cudacost.time cannot time two things at once")
-    try:
-        call("with_bench", timer, bool(sustained), explains, Callback(body))
-    finally:
-        _in_use.release()
-    samples = tuple(value for name, value in numbers if not name)
-    counters = {name: value for name, value in numbers if name}
-    metrics = {**counters, TIME: statistics.median(samples)}
-    return samples, Repetition(Status.OK, metrics, label=labels[0])
+            lone.bench.computes(work.computes)
+        lone.bench.measure(work.call, work.prepare, **work.checks)
+        return lone.read()
 
 
-def _cache_for(timer: Timer, asked: Cache | None) -> Cache:
+def cache_for(timer: Timer, asked: Cache | None) -> Cache:
+    """Give the timer's default, or refuse what it cannot do."""
     require_one_of(timer, get_args(Timer), "timer")
     if asked is None:
         return "warm" if timer == "host" else "cold"
@@ -169,17 +154,20 @@ def _cache_for(timer: Timer, asked: Cache | None) -> Cache:
     return asked
 
 
+def _marks_of(measured: Repetition) -> tuple[str, ...]:
+    return measured.disturbances + (("unchecked_streams",) if "streams" in measured.tags else ())
+
+
 def _timing_of(
     samples: tuple[float, ...], labelled: Repetition, timer: Timer, cache: Cache
 ) -> Timing:
-    unchecked = ("unchecked_streams",) if "streams" in labelled.tags else ()
     counters = labelled.metrics
     return Timing(
         samples=samples,
         kernels=kernels_in(counters).seconds,
         timer=timer,
         cache=cache,
-        disturbed=labelled.disturbances + unchecked,
+        disturbed=_marks_of(labelled),
         host_seconds=counters["host_s"],
         verified="verified" in counters,
         max_error=counters.get("max_error"),
