@@ -70,7 +70,7 @@ def show(
         results = side_by_side(results)
     if sort is not None:
         results = _best_first(results, sort, base, metric or TIME)
-    gains = base and gains_over(base, results, metric or TIME, intervals=intervals)
+    gains = gains_over(base, results, metric or TIME, intervals=intervals) if base else None
 
     _say_provenance(runs)
     if left_out := len(every) - len(results):
@@ -107,7 +107,7 @@ def _best_first(
     return by_metric(results, known_metric(results, name), better)
 
 
-def _say_provenance(runs: Sequence[Run]) -> None:
+def _say_provenance(runs: list[Run]) -> None:
     for run in runs:
         if run.context.is_ours:
             say(f"{run.source}: recorded on {run.context.provenance}")

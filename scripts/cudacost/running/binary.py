@@ -6,7 +6,6 @@ import os
 import selectors
 import shutil
 import signal
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cudacost.model.errors import CudacostError
-from cudacost.running.children import child
+from cudacost.running.children import Process, child
+from cudacost.running.python.forks import current
 from cudacost.running.python.launch import command_for
 
 OnLine = Callable[[bytes], None]
@@ -93,13 +93,17 @@ def execute(
 
     variables = variables or {}
     command, folder = [*command_for(binary), *flags], variables.get("PWD")
-    with child(command, {**os.environ, **variables}, folder=folder) as process:
+    forks = current[-1] if current else None
+    fork = forks and forks.child(binary, flags, variables)
+    with fork or child(command, {**os.environ, **variables}, folder=folder) as process:
         _follow(process, (take_line, take_message))
-        process.wait()
-    return EndedProcess(process.returncode, b"".join(lines), tuple(messages))
+        ended = EndedProcess(process.wait(), b"".join(lines), tuple(messages))
+    if forks:
+        forks.note(binary, variables, ended.output)
+    return ended
 
 
-def _follow(process: subprocess.Popen[bytes], takers: Sequence[OnLine]) -> None:
+def _follow(process: Process, takers: Sequence[OnLine]) -> None:
     """Give each line of standard output to the first taker, and of standard error to the second."""
     begun = [bytearray() for _ in takers]
     try:
@@ -116,7 +120,7 @@ def _follow(process: subprocess.Popen[bytes], takers: Sequence[OnLine]) -> None:
                 take(bytes(rest))
 
 
-def _chunks(process: subprocess.Popen[bytes]) -> Iterator[tuple[int, bytes]]:
+def _chunks(process: Process) -> Iterator[tuple[int, bytes]]:
     with selectors.DefaultSelector() as selector:
         for stream, pipe in enumerate(filter(None, (process.stdout, process.stderr))):
             selector.register(pipe, selectors.EVENT_READ, stream)

@@ -29,7 +29,8 @@ class Gains:
         gain = self.of(result)
         has_ends = gain and self.has_intervals and gain.count > 1
         low, high = (gain.low, gain.high) if gain and has_ends else (None, None)
-        return {self.name: gain and gain.value, f"{self.name}_low": low, f"{self.name}_high": high}
+        value = gain.value if gain else None
+        return {self.name: value, f"{self.name}_low": low, f"{self.name}_high": high}
 
     def columns(
         self, results: Sequence[Result | None], heading: str = "", *, exact: bool = False

@@ -5,6 +5,8 @@ import inspect
 import signal
 import sys
 import traceback
+from collections.abc import Sequence
+from functools import cache
 from itertools import combinations
 from pathlib import Path
 
@@ -20,17 +22,29 @@ from cudacost.running.python.sources import Sources
 
 def main() -> int:
     """Take the file, and then the flags, from the command line."""
+    return run(sys.argv[1:])
+
+
+def run(words: Sequence[str]) -> int:
+    """Take the file, and then the flags. Gives the exit status."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    words, file = sys.argv[1:], Path(sys.argv[1]).resolve()
-    sys.argv, sys.stdout = words[:1], sys.stderr  # The flags and the output are the harness's.
+    file = Path(words[0]).resolve()
+    sys.argv, sys.stdout = [words[0]], sys.stderr  # The flags and the output are the harness's.
     try:
-        run = library().cudacost_run
+        harness = library().cudacost_run
     except CudacostError as error:
         print(f"{file.name}: {error}")
         return error.exit_status
     program = _Program(file)
     commit = strings(list(program.sources.commit.values()))
-    return int(run(len(words), strings(words), commit, Callback(program.add_cases)))
+    return int(harness(len(words), strings(words), commit, Callback(program.add_cases)))
+
+
+@cache
+def extend_path(file: Path, root: Path | None) -> None:
+    """Let the file import its neighbours and its project. A fork's server has done so already."""
+    sys.path.insert(0, str(file.parent))
+    sys.path += map(str, import_folders(root) if root else [])
 
 
 class _Program:
@@ -60,8 +74,7 @@ class _Program:
             self._add(suite, each)
 
     def _import(self) -> None:
-        sys.path.insert(0, str(self._file.parent))
-        sys.path += map(str, import_folders(self.sources.root) if self.sources.root else [])
+        extend_path(self._file, self.sources.root)
         spec = importlib.util.spec_from_file_location(self._file.stem, self._file)
         if spec and spec.loader:
             module = importlib.util.module_from_spec(spec)

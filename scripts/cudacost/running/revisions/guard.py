@@ -15,6 +15,7 @@ from cudacost.model.messages import Relay, say
 from cudacost.model.records import Status
 from cudacost.running import watcher
 from cudacost.running.program import FILTER
+from cudacost.running.python.forks import forking
 from cudacost.running.python.launch import import_folders
 from cudacost.running.revisions.git import git
 from cudacost.running.revisions.strays import Opened, Stray, StrayFinder, import_folder
@@ -113,7 +114,8 @@ def _rehearse(tree: Tree, flags: Sequence[str], variables: Mapping[str, str]) ->
         # The timed processes will give the same messages.
         runner = Runner(tree.programs, flags, lambda _: None, tree.revision.stamp, watched)
         try:
-            has_failed = all(case.status is not Status.OK for case in runner.once().cases)
+            with forking():  # Its server ends here, and the log is then whole.
+                has_failed = all(case.status is not Status.OK for case in runner.once().cases)
         except CudacostError:
             has_failed = True
         return _Rehearsal(variables, Opened.from_log(Path(log.name)), has_failed)
