@@ -1,15 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(cudacost VERSION 0.1.0 LANGUAGES NONE)
 
-# With no toolkit, pip still installs the command, which compares, plots and reports.
-if(SKBUILD)
-  include(cmake/FindNvcc.cmake)
-  option(CUDACOST_PYTHON_ONLY "Leave the benchmarks out of the wheel" OFF)
-  if(CUDACOST_PYTHON_ONLY OR NOT CMAKE_CUDA_COMPILER)
-    message(STATUS "Building without CUDA: this cudacost reads results, and measures nothing.")
-    return()
-  endif()
-endif()
+set(version_file ${CMAKE_CURRENT_SOURCE_DIR}/scripts/cudacost/model/version.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_file})
+file(STRINGS ${version_file} version REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(cudacost VERSION ${version} LANGUAGES NONE)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -51,6 +46,14 @@ endif()
 add_library(cudacost_cuda_headers INTERFACE)
 target_include_directories(cudacost_cuda_headers SYSTEM INTERFACE
   "$<BUILD_INTERFACE:${CUDAToolkit_INCLUDE_DIRS}>")
+
+# pip deletes the wheels that it builds with. Nothing may be loaded from there, where anyone could
+# then put a library.
+function(cudacost_forget_if_temporary folder)
+  if(SKBUILD AND ${folder} MATCHES "-packages/nvidia/")
+    set(${folder} "" PARENT_SCOPE)
+  endif()
+endfunction()
 
 add_subdirectory(kernels)
 add_subdirectory(benchmarks)

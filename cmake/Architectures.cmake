@@ -65,6 +65,11 @@ function(cudacost_choose_architectures result)
   endif()
 
   list(GET chosen -1 newest)
+  # Before 12.8, compute_90 has only a bulk copy that must not reach sm_120: see row_sum/tile.cuh.
+  cudacost_supported_architectures(knows_sm_120 120)
+  if(newest EQUAL 90 AND NOT knows_sm_120)
+    set(newest 80)
+  endif()
   list(TRANSFORM chosen APPEND "-real")
   set(${result} ${chosen} ${newest}-virtual PARENT_SCOPE)
 endfunction()

@@ -6,19 +6,32 @@ include(CMakePackageConfigHelpers)
 set(private_dir lib/cudacost)
 set(package_dir lib/cmake/cudacost)
 
+# Where pip puts the wheels of NVIDIA's libraries, under any Python that may install this.
+set(wheel_libraries "")
+foreach(folder IN LISTS CUDACOST_WHEEL_FOLDERS)
+  foreach(minor RANGE 11 16)
+    foreach(packages site-packages dist-packages)
+      list(APPEND wheel_libraries python3.${minor}/${packages}/${folder}/lib)
+    endforeach()
+  endforeach()
+endforeach()
+list(TRANSFORM wheel_libraries PREPEND "$ORIGIN/../lib/" OUTPUT_VARIABLE from_bin)
+list(TRANSFORM wheel_libraries PREPEND "$ORIGIN/../" OUTPUT_VARIABLE from_private)
+set(toolkit_libraries ${CUDAToolkit_LIBRARY_DIR})
+cudacost_forget_if_temporary(toolkit_libraries)
+list(PREPEND from_bin ${toolkit_libraries})
+
 get_property(probes GLOBAL PROPERTY CUDACOST_PROBES)
 install(TARGETS cudacost-bench ${probes} DESTINATION bin)
 set_property(TARGET cudacost-bench cudacost-probe-cublas PROPERTY
-  INSTALL_RPATH "$ORIGIN/../${private_dir}" ${CUDAToolkit_LIBRARY_DIR})
+  INSTALL_RPATH "$ORIGIN/../${private_dir}" ${from_bin})
 
-if(TARGET cudacost-tracer)
-  install(TARGETS cudacost-tracer DESTINATION ${private_dir})
-endif()
-
-if(TARGET cudacost-python)
-  install(TARGETS cudacost-python DESTINATION ${private_dir})
-  set_property(TARGET cudacost-python PROPERTY INSTALL_RPATH "$ORIGIN")
-endif()
+foreach(module cudacost-tracer cudacost-python)
+  if(TARGET ${module})
+    install(TARGETS ${module} DESTINATION ${private_dir})
+    set_property(TARGET ${module} PROPERTY INSTALL_RPATH "$ORIGIN" ${from_private})
+  endif()
+endforeach()
 
 # Google Benchmark comes along, so that users of the harness need no copy of that very version.
 get_target_property(benchmark_kind benchmark::benchmark TYPE)

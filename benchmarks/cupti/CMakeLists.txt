@@ -14,6 +14,8 @@ if(NOT cupti_folder)
   set(cupti_folder ${CUDAToolkit_LIBRARY_DIR})
 endif()
 
+cudacost_forget_if_temporary(cupti_folder)
+
 add_library(cudacost_cupti OBJECT driver_calls.cpp loader.cpp records.cpp)
 target_include_directories(cudacost_cupti PUBLIC ..)
 target_include_directories(cudacost_cupti SYSTEM PUBLIC ${cupti_headers})

@@ -8,7 +8,14 @@ namespace cudacost::row_sum_detail {
 __device__ inline unsigned thread_in_block() { return threadIdx.y * blockDim.x + threadIdx.x; }
 __device__ inline unsigned threads_in_block() { return blockDim.y * blockDim.x; }
 
-// sm_120 has the instruction too, but this form of it costs gigabytes of device memory there.
+// Both forms give sm_90 the same machine code. But its PTX may be compiled for sm_120, where the
+// older form costs gigabytes of device memory.
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#define CUDACOST_BULK_TARGET "shared::cta"
+#else
+#define CUDACOST_BULK_TARGET "shared::cluster"
+#endif
+
 #if __CUDA_ARCH__ >= 900 && __CUDA_ARCH__ < 1200
 
 // One bulk copy, which needs no registers. `cp.async` is as fast, but ptxas before 13.4 can
@@ -29,7 +36,8 @@ __device__ void copy_vectors(const Span<T>& span, uint4* copy) {
       "mbarrier.init.shared::cta.b64 [%3], 1;\n"
       "fence.proxy.async.shared::cta;\n"
       "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;\n"
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+      "cp.async.bulk." CUDACOST_BULK_TARGET
+      ".global.mbarrier::complete_tx::bytes.L2::cache_hint"
       " [%0], [%1], %2, [%3], %4;\n"
       "wait: mbarrier.try_wait.parity.shared::cta.b64 arrived, [%3], 0;\n"
       "@!arrived bra wait; }"

@@ -15,7 +15,7 @@ NINJA_WHEEL = "ninja==1.13.0"
 
 def configure(checkout: Checkout, preset: str, nvcc: Path | None) -> Path:
     """Configures build/, with a downloaded toolkit if `nvcc` is None. Returns the cmake used."""
-    _require_compiler()
+    require_compiler()
     nvcc = nvcc or toolkit.download(checkout, gpus.present())
     cmake = _cmake(checkout)
 
@@ -45,7 +45,7 @@ def compile_all(checkout: Checkout, cmake: Path) -> None:
         raise SetupError("The build failed; the compiler's message is above.")
 
 
-def _require_compiler() -> None:
+def require_compiler() -> None:
     compiler = os.environ.get("CXX", "").split() or ["c++"]
     trial = "#include <span>\nstd::span<int> numbers;\n"
     if capture([*compiler, "-std=c++20", "-fsyntax-only", "-x", "c++", "-"], trial).returncode:

@@ -27,6 +27,7 @@ WHEELS = [
     "nvidia-nvtx==13.0.85",
     "nvidia-nvvm==13.0.88",
 ]
+WHEELS_RELEASE = (13, 0)
 WHEEL_ROOT = "nvidia/cu13"
 
 # Distributions package nvcc apart from these.
@@ -46,6 +47,10 @@ class Extra:
     # For each major version of CUDA: its wheel, and the folder that holds include/ and lib/.
     wheels: dict[int, tuple[str, str]]
     loss: str
+
+    def is_beside(self, nvcc: Path) -> bool:
+        root = root_of(nvcc)
+        return any((root / header).is_file() for header in self.headers)
 
 
 EXTRAS = [
@@ -86,7 +91,7 @@ def find(checkout: Checkout, gpus: list[Gpu]) -> Path | None:
             continue
         if fault := _fault(nvcc):
             say(f"Not using {nvcc}: {fault}.")
-        elif version_of(nvcc) >= (13,) and _obstacle_to_cuda_13(gpus):
+        elif version_of(nvcc) >= (13,) and obstacle_to_cuda_13(gpus):
             too_new = too_new or nvcc
         else:
             return nvcc
@@ -95,10 +100,14 @@ def find(checkout: Checkout, gpus: list[Gpu]) -> Path | None:
 
 
 def download(checkout: Checkout, gpus: list[Gpu]) -> Path:
-    if obstacle := _obstacle_to_cuda_13(gpus):
+    if obstacle := obstacle_to_cuda_13(gpus):
         raise SetupError(f"There is no usable CUDA toolkit, and {obstacle}.")
     remedy = f"install the CUDA toolkit, {dotted(OLDEST_TOOLKIT)} or later"
-    root = wheels.fetch(checkout, "cuda", WHEELS, remedy) / WHEEL_ROOT
+    return nvcc_of_wheels(wheels.fetch(checkout, "cuda", WHEELS, remedy) / WHEEL_ROOT)
+
+
+def nvcc_of_wheels(root: Path) -> Path:
+    """Make a toolkit of the unpacked wheels."""
     # Wheels hold no symbolic links, and nvcc and CMake look for these.
     links = {"lib/libcudart.so": "libcudart.so.13", "lib/libcublas.so": "libcublas.so.13"}
     for link, target in (links | {"lib64": "lib"}).items():
@@ -115,8 +124,8 @@ def download(checkout: Checkout, gpus: list[Gpu]) -> Path:
 
 def provide(checkout: Checkout, nvcc: Path, extra: Extra) -> Path | None:
     """A downloaded copy's folder. None if the toolkit has its own, or the build goes without."""
-    root, release = root_of(nvcc), version_of(nvcc)[:2]
-    if not release or any((root / header).is_file() for header in extra.headers):
+    release = version_of(nvcc)[:2]
+    if not release or extra.is_beside(nvcc):
         return None
     if release[0] not in extra.wheels:
         say(
@@ -181,7 +190,7 @@ def _fault(nvcc: Path) -> str | None:
     return f"it fails with `{next((line for line in lines if 'error' in line), ' '.join(lines))}`"
 
 
-def _obstacle_to_cuda_13(gpus: list[Gpu]) -> str | None:
+def obstacle_to_cuda_13(gpus: list[Gpu]) -> str | None:
     cuda_12 = f"a CUDA 12 toolkit ({dotted(OLDEST_TOOLKIT)} or later)"
     if gpus and all(gpu.capability and gpu.capability < CUDA_13_CAPABILITY for gpu in gpus):
         return (

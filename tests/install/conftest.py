@@ -1,6 +1,7 @@
 """Each way to install, into a fresh environment outside the checkout. Needs a package index."""
 
 import os
+import re
 import shlex
 import site
 import subprocess
@@ -102,7 +103,14 @@ def laptop(tmp_path_factory):
     variables = {**hidden, "CUDACXX": "", "PATH": os.pathsep.join(folders)}
     shell = Shell(tmp_path_factory.mktemp("laptop"), variables)
     shell.borrow_dependencies()
-    shell("pip", "install", CHECKOUT.root)
+    refusal = shell("pip", "install", CHECKOUT.root, status=1).stderr
+    assert "Install g++" in refusal
+    shell(
+        "pip",
+        "install",
+        *re.search(r"only reads results, add (.*)", refusal)[1].split(),
+        CHECKOUT.root,
+    )
     return shell
 
 

@@ -94,6 +94,18 @@ def test_cases_written_in_python(installed):
     assert statuses(installed, "python.json") == {"mine": GPU_STATUS}
 
 
+@installed_by("wheel")
+def test_pytest_finds_the_fixture_and_one_version_is_everywhere(installed):
+    (installed.folder / "test_k.py").write_text(
+        "def test_k(cudacost_bench): cudacost_bench.skip('')"
+    )
+    installed("pip", "install", "pytest")
+    assert "1 skipped" in installed("pytest", "test_k.py", "--cudacost-out=pytest.json").stdout
+    version = context(installed.folder / "pytest.json")["cudacost_version"]
+    assert installed("cudacost", "--version").stdout.split() == ["cudacost", version]
+    assert f"Version: {version}\n" in installed("pip", "show", "cudacost").stdout
+
+
 @installed_by("wheel", "moved_prefix")
 def test_your_own_benchmark(installed, request):
     project = built_example(installed, "own_benchmark")
@@ -134,4 +146,4 @@ def test_a_laptop_reads_results_and_says_why_it_cannot_measure(laptop):
         in laptop("cudacost", "plot", RECORDED, "--out=f", "--figure=cold_warm").stdout
     )
     assert "retained pool" in laptop("cudacost", "report", RECORDED, "--out=report.html").stderr
-    assert "nvcc" in laptop("cudacost", "run", status=2).stderr
+    assert "CUDACOST_PYTHON_ONLY" in laptop("cudacost", "run", status=2).stderr

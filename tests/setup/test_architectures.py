@@ -34,10 +34,10 @@ def configure(machine, checkout):
     ("present", "supported", "expected"),
     [
         ((), CUDA_13, COMMON_13),
-        ((), CUDA_12, "70-real;75-real;80-real;90-real;90-virtual"),
+        ((), CUDA_12, "70-real;75-real;80-real;90-real;80-virtual"),
         (("9.0", "9.0"), CUDA_13, "90-real;90-virtual"),
         (("12.0", "8.6"), CUDA_13, "86-real;120-real;120-virtual"),
-        (("12.0",), CUDA_12, "70-real;75-real;80-real;90-real;90-virtual"),
+        (("12.0",), CUDA_12, "70-real;75-real;80-real;90-real;80-virtual"),
         (("7.0",), CUDA_13, COMMON_13),
     ],
 )

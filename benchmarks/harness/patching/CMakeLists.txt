@@ -37,6 +37,7 @@ cudacost_patches: .incbin "@fatbin@"
 ]])
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/patches.cpp PROPERTIES OBJECT_DEPENDS ${fatbin})
 
+cudacost_forget_if_temporary(sanitizer_folder)
 add_library(cudacost_patching OBJECT sanitizer.cpp ${CMAKE_CURRENT_BINARY_DIR}/patches.cpp)
 set_target_properties(cudacost_patching PROPERTIES CXX_COMPILER_LAUNCHER "")  # No cache sees .incbin.
 target_include_directories(cudacost_patching SYSTEM PRIVATE ${sanitizer_headers})

@@ -1,3 +1,3 @@
-"""The release."""
+"""The release. CMake and pip read it from here."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

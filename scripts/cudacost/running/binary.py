@@ -64,8 +64,8 @@ def find_binary(chosen: Path | None) -> Path:
     if chosen:
         raise CudacostError(f"{chosen}: no such program")
     raise CudacostError(
-        f"{_NAME} was not found; build it with scripts/bench --build-only, "
-        "or install cudacost where nvcc is on PATH"
+        f"{_NAME} was not found; in a checkout run scripts/bench --build-only, "
+        "or install cudacost on Linux without CUDACOST_PYTHON_ONLY"
     )
 
 

@@ -109,7 +109,7 @@ def library() -> ctypes.CDLL:
     path = next((each / _NAME for each in folders if (each / _NAME).is_file()), None)
     if path is None:
         raise CudacostError(
-            f"{_NAME} was not found; install cudacost again with nvcc on PATH, "
+            f"{_NAME} was not found; install cudacost on Linux without CUDACOST_PYTHON_ONLY, "
             "or in a checkout run scripts/bench --build-only"
         )
     try:
