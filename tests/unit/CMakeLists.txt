@@ -2,7 +2,7 @@ include(GoogleTest)
 
 add_executable(cudacost-unit-tests
   access_cost_test.cpp code_test.cpp command_line_test.cpp
-  measurement_test.cpp row_sum_test.cpp system_test.cpp timing_test.cpp
+  measurement_test.cpp record_clock_test.cpp row_sum_test.cpp system_test.cpp timing_test.cpp
   verification_test.cpp ${PROJECT_SOURCE_DIR}/benchmarks/context/probe.cpp)
 target_link_libraries(cudacost-unit-tests PRIVATE cudacost::harness cudacost::row_sum GTest::gmock GTest::gtest_main)
 target_include_directories(cudacost-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/kernels)

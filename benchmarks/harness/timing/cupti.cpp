@@ -13,6 +13,7 @@
 #include "cupti/driver_calls.hpp"
 #include "cupti/loader.hpp"
 #include "cupti/records.hpp"
+#include "record_clock.hpp"
 
 namespace cudacost {
 namespace {
@@ -35,6 +36,8 @@ Heard heard;
 std::vector<Activity> recorded;
 bool has_unfinished_record = false;
 bool has_met_graph = false;
+// From the first flush on, since that may hold older records.
+std::optional<std::pair<Stopwatch, RecordClock>> since_first_flush;
 CodeIndex launched_code;
 std::set<std::uint32_t> indexed_modules;
 
@@ -161,6 +164,20 @@ bool has_lost_records() {
   return std::exchange(has_unfinished_record, false) || dropped > 0;
 }
 
+void require_nanoseconds(std::span<const Activity> activities) {
+  if (!since_first_flush) {
+    since_first_flush.emplace();
+    return;
+  }
+  auto& [host, records] = *since_first_flush;
+  records.add(activities);
+  if (records.outruns(host.seconds())) {
+    throw std::runtime_error(
+        "CUPTI's clock runs faster than the host's, as it does after torch.profiler has run in "
+        "this process; leave that out, or use Timer::device");
+  }
+}
+
 }  // namespace
 
 std::string attach_cupti() {
@@ -221,6 +238,7 @@ std::vector<Activity> take_activities() {
         "CUPTI's records are incomplete; join any work on another GPU to the timed stream, or "
         "time fewer kernels at once");
   }
+  require_nanoseconds(taken);
   return taken;
 }
 
@@ -247,6 +265,7 @@ void stop_recording() {
   cupti::stop_records();
   const std::scoped_lock lock(mutex);
   recorded.clear();
+  since_first_flush.reset();
   has_lost_records();
 }
 
