@@ -52,7 +52,7 @@ def each(bench, n):
 """
     write("bench.py", HEAD + source)
     first, second = explained(command).values()
-    assert "the patched run was killed by signal 6" in first["remarks"][0]
+    assert "the patched run was killed by signal 6" in first["remarks"][-1]
     assert first["kernels"][0]["counts"] is None
     assert second["kernels"][0]["counts"]
 
