@@ -19,5 +19,8 @@ endforeach()
 
 # For the warnings and the linters. tests/install builds them as their users do.
 add_library(cudacost_examples OBJECT ../examples/own_benchmark/main.cu ../examples/row_sum/main.cpp
-  ../examples/templated_kernel/main.cu ../studies/explain/main.cu ../studies/verification/main.cu)
+  ../examples/templated_kernel/main.cu ../studies/verification/main.cu)
 target_link_libraries(cudacost_examples PRIVATE cudacost::harness cudacost::row_sum)
+add_library(cudacost_explain_study OBJECT ../studies/explain/main.cu)
+target_link_libraries(cudacost_explain_study PRIVATE cudacost::harness)
+set_target_properties(cudacost_explain_study PROPERTIES CUDA_ARCHITECTURES 90)  # Sized for an H100.

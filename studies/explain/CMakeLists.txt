@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
+set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The pairs are sized for an H100, and need sm_80")
 project(explain_pairs LANGUAGES CXX)
 
 find_package(cudacost REQUIRED)

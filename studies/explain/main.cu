@@ -140,12 +140,7 @@ __global__ void warp_histograms(const float4* values, unsigned* histograms, int 
   }
   unsigned kept = 0;
   for (int bin = 0; bin < bins; ++bin) {
-    unsigned total = counters[counter_index<ByThread>(bin)];
-#if __CUDA_ARCH__ >= 800
-    total = __reduce_add_sync(all_lanes, total);
-#else
-    for (int far = warp / 2; far > 0; far /= 2) total += __shfl_xor_sync(all_lanes, total, far);
-#endif
+    const unsigned total = __reduce_add_sync(all_lanes, counters[counter_index<ByThread>(bin)]);
     if (bin == threadIdx.x % warp) kept = total;
   }
   histograms[thread] = kept;
