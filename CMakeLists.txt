@@ -14,6 +14,7 @@ option(CUDACOST_WERROR "Treat warnings as errors" OFF)
 enable_language(CXX)
 include(cmake/Architectures.cmake)
 enable_language(CUDA)
+include(cmake/FindNvcc.cmake)  # Again, since CMake has now asked nvcc for its toolkit.
 find_package(CUDAToolkit 12.4 REQUIRED)
 include(cmake/CompilerCache.cmake)
 include(cmake/Dependencies.cmake)
@@ -47,10 +48,10 @@ add_library(cudacost_cuda_headers INTERFACE)
 target_include_directories(cudacost_cuda_headers SYSTEM INTERFACE
   "$<BUILD_INTERFACE:${CUDAToolkit_INCLUDE_DIRS}>")
 
-# pip deletes the wheels that it builds with. Nothing may be loaded from there, where anyone could
-# then put a library.
+# pip deletes the wheels that it builds with, and a portable build leaves its toolkit behind.
+# Nothing may be loaded from there, where anyone could then put a library.
 function(cudacost_forget_if_temporary folder)
-  if(SKBUILD AND ${folder} MATCHES "-packages/nvidia/")
+  if(CUDACOST_PORTABLE OR (SKBUILD AND ${folder} MATCHES "-packages/nvidia/"))
     set(${folder} "" PARENT_SCOPE)
   endif()
 endfunction()

@@ -6,17 +6,8 @@ include(CMakePackageConfigHelpers)
 set(private_dir lib/cudacost)
 set(package_dir lib/cmake/cudacost)
 
-# Where pip puts the wheels of NVIDIA's libraries, under any Python that may install this.
-set(wheel_libraries "")
-foreach(folder IN LISTS CUDACOST_WHEEL_FOLDERS)
-  foreach(minor RANGE 11 16)
-    foreach(packages site-packages dist-packages)
-      list(APPEND wheel_libraries python3.${minor}/${packages}/${folder}/lib)
-    endforeach()
-  endforeach()
-endforeach()
-list(TRANSFORM wheel_libraries PREPEND "$ORIGIN/../lib/" OUTPUT_VARIABLE from_bin)
-list(TRANSFORM wheel_libraries PREPEND "$ORIGIN/../" OUTPUT_VARIABLE from_private)
+# The libraries of NVIDIA's wheels, for a binary that the command has not started.
+list(TRANSFORM CUDACOST_WHEEL_LIBRARIES PREPEND "$ORIGIN/../lib/" OUTPUT_VARIABLE from_bin)
 set(toolkit_libraries ${CUDAToolkit_LIBRARY_DIR})
 cudacost_forget_if_temporary(toolkit_libraries)
 list(PREPEND from_bin ${toolkit_libraries})
@@ -29,7 +20,7 @@ set_property(TARGET cudacost-bench cudacost-probe-cublas PROPERTY
 foreach(module cudacost-tracer cudacost-python)
   if(TARGET ${module})
     install(TARGETS ${module} DESTINATION ${private_dir})
-    set_property(TARGET ${module} PROPERTY INSTALL_RPATH "$ORIGIN" ${from_private})
+    set_property(TARGET ${module} PROPERTY INSTALL_RPATH "$ORIGIN")
   endif()
 endforeach()
 
@@ -63,7 +54,8 @@ install(EXPORT cudacost NAMESPACE cudacost:: FILE cudacostTargets.cmake DESTINAT
 
 # In a wheel, pip installs the command.
 if(NOT SKBUILD)
-  install(DIRECTORY scripts/cudacost DESTINATION share/cudacost PATTERN __pycache__ EXCLUDE)
-  install(FILES pyproject.toml DESTINATION share/cudacost)
-  install(PROGRAMS scripts/installed_command.py DESTINATION bin RENAME cudacost)
+  install(DIRECTORY scripts/cudacost DESTINATION share/cudacost COMPONENT command
+    PATTERN __pycache__ EXCLUDE)
+  install(FILES pyproject.toml DESTINATION share/cudacost COMPONENT command)
+  install(PROGRAMS scripts/installed_command.py DESTINATION bin RENAME cudacost COMPONENT command)
 endif()

@@ -7,11 +7,10 @@ std::string cupti_file_name() { return "libcupti.so." + std::to_string(CUDA_VERS
 
 const SharedLibrary& cupti_library() {
   // By its name first, which finds a copy that a framework has loaded already.
-  static const SharedLibrary library = [] {
-    const SharedLibrary by_name(cupti_file_name());
-    return by_name.is_loaded() ? by_name
-                               : SharedLibrary(CUDACOST_CUPTI_FOLDER "/" + cupti_file_name());
-  }();
+  static const SharedLibrary library =
+      SharedLibrary(cupti_file_name())
+          .or_else(CUDACOST_CUPTI_FOLDER "/" + cupti_file_name())
+          .or_from_wheel(CUDA_VERSION / 1000, "cuda_cupti", cupti_file_name());
   return library;
 }
 

@@ -21,6 +21,7 @@ from cudacost.commands.show import show
 from cudacost.model.errors import CudacostError
 from cudacost.model.messages import BestEffortStream, say, say_error
 from cudacost.model.version import __version__
+from cudacost.running.installation import publish_wheels
 from cudacost.running.python.forks import forking
 
 _INTERRUPTED = 130
@@ -50,6 +51,7 @@ def _root(
     if context.invoked_subcommand is None:
         typer.echo(context.get_help(), err=True)
         raise typer.Exit(CudacostError.exit_status)
+    publish_wheels()
     if context.invoked_subcommand in {"run", "ab"}:
         context.with_resource(forking())
 

@@ -3,11 +3,11 @@
 import sys
 from pathlib import Path
 
-from setup import bench, lint, test
+from setup import bench, lint, release, test
 from setup.checkout import Checkout
 from setup.process import SetupError, say
 
-COMMANDS = {"bench": bench.main, "test": test.main, "lint": lint.main}
+COMMANDS = {"bench": bench.main, "test": test.main, "lint": lint.main, "wheel": release.main}
 
 
 def main(command: str, *arguments: str) -> int:

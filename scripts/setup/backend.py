@@ -4,18 +4,22 @@ import runpy
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from setup import build, cuda_parts
+from setup import build, cuda_parts, release, toolkit
 from setup.process import SetupError
 
 Settings = dict[str, str | list[str]]
 
 _PYTHON_ONLY = "cmake.define.CUDACOST_PYTHON_ONLY"
 _to_run: list[str] = []
+_commands: dict[str, str] = {}
 
 
 def get_requires_for_build_wheel(config_settings: Settings | None = None) -> list[str]:
+    if release.BUILDS in (config_settings or {}):
+        return []
     with _refusing():
         parts = _parts(config_settings)
     settings = {**(config_settings or {}), **({} if parts else {"wheel.cmake": "false"})}
@@ -57,11 +61,11 @@ def build_sdist(sdist_directory: str, config_settings: Settings | None = None) -
 def dynamic_metadata(_settings: Mapping[str, Any], _project: Mapping[str, Any]) -> dict[str, Any]:
     """scikit-build-core calls this from within the hooks above."""
     version = runpy.run_path("scripts/cudacost/model/version.py")["__version__"]
-    return {"version": version, "dependencies": _to_run}
+    return {"version": version, "dependencies": _to_run, "scripts": _commands}
 
 
 def dynamic_wheel(_settings: Mapping[str, Any]) -> dict[str, bool]:
-    return {"dependencies": True}
+    return {"dependencies": True, "scripts": True}
 
 
 def _parts(settings: Settings | None) -> cuda_parts.Parts | None:
@@ -74,12 +78,33 @@ def _parts(settings: Settings | None) -> cuda_parts.Parts | None:
 
 
 def _completed(settings: Settings | None) -> Settings:
+    if settings and release.BUILDS in settings:
+        return _bundling(Path(str(settings[release.BUILDS])))
     with _refusing():
         if (parts := _parts(settings)) is None:
             return {**(settings or {}), "wheel.cmake": "false", "wheel.platlib": "false"}
         defined = {f"cmake.define.{key}": text for key, text in parts.cmake_settings().items()}
     _to_run[:] = parts.to_run
     return {**defined, **(settings or {})}
+
+
+def _bundling(builds: Path) -> Settings:
+    """For scripts/wheel, which has compiled and installed everything already."""
+    _to_run[:] = map(toolkit.SANITIZER.to_run, release.TOOLKITS)
+    _commands["cudacost-bench"] = "cudacost.running.installation:run_bench"
+    (version, *_) = builds.glob("*/lib/cmake/cudacost/cudacostConfigVersion.cmake")
+    package = "${SKBUILD_DATA_DIR}/lib/cmake/cudacost"
+    places = {
+        builds: "cudacost/builds",
+        version: f"{package}/{version.name}",
+        "cmake/FindNvcc.cmake": f"{package}/FindNvcc.cmake",
+        "cmake/ChooseBuild.cmake": f"{package}/cudacostConfig.cmake",
+    }
+    return {
+        "wheel.cmake": "false",
+        "wheel.platlib": "true",
+        **{f"wheel.force-include.{source}": place for source, place in places.items()},
+    }
 
 
 @contextmanager
@@ -89,7 +114,7 @@ def _refusing() -> Iterator[None]:
     except SetupError as error:
         sys.exit(
             f"cudacost: {error}\nTo install a cudacost that only reads results, "
-            f"add -C {_PYTHON_ONLY}=ON"
+            f"add --config-settings={_PYTHON_ONLY}=ON"
         )
 
 

@@ -10,6 +10,10 @@ from setup.checkout import Checkout
 from setup.process import SetupError, Version, dotted
 
 _CUBLAS = "nvidia-cublas>=13,<14"
+# Where pip puts NVIDIA's wheels, under any Python that may install this.
+_PACKAGES = [
+    f"python3.{minor}/{kind}-packages" for minor in range(11, 17) for kind in ("site", "dist")
+]
 
 
 @dataclass
@@ -24,22 +28,19 @@ class Parts:
 
     def add(self, extra: toolkit.Extra, release: Version) -> None:
         wheel, inside = extra.wheels[release[0]]
-        same_release = f"{wheel}=={dotted(release)}.*"
         if self.nvcc:
-            self.to_build.append(same_release)
-        # PyTorch pins its own CUPTI, which must stay. Patches need the library of their compiler.
-        any_release = f"{wheel}>={release[0]},<{release[0] + 1}"
-        self.to_run.append(any_release if extra.key == "cupti" else same_release)
+            self.to_build.append(f"{wheel}=={dotted(release)}.*")
+        self.to_run.append(extra.to_run(release))
         self.folders.add(inside)
         self.extras[extra.key] = wheel, inside
 
     def cmake_settings(self) -> dict[str, str]:
         """Call it once `to_build` is installed."""
         nvcc = self.nvcc or _downloaded_nvcc()
-        settings = {
-            "CMAKE_CUDA_COMPILER": str(nvcc),
-            "CUDACOST_WHEEL_FOLDERS": ";".join(sorted(self.folders)),
-        }
+        libraries = ";".join(
+            f"{packages}/{folder}/lib" for folder in sorted(self.folders) for packages in _PACKAGES
+        )
+        settings = {"CMAKE_CUDA_COMPILER": str(nvcc), "CUDACOST_WHEEL_LIBRARIES": libraries}
         for key, place in self.extras.items():
             if root := _installed(*place):
                 settings[f"CUDACOST_{key.upper()}_ROOT"] = str(root)

@@ -48,7 +48,7 @@ def main(checkout: Checkout, arguments: list[str]) -> int:
     if shutil.which("actionlint"):
         linters["actionlint"] = (["actionlint"], workflows)
     elif workflows:
-        say("actionlint is not installed, so the workflow example is not checked.")
+        say("actionlint is not installed, so the workflows are not checked.")
     passed = {
         name: run([*command, *its_files], cwd=checkout.root) == 0
         for name, (command, its_files) in linters.items()

@@ -52,29 +52,36 @@ class Extra:
         root = root_of(nvcc)
         return any((root / header).is_file() for header in self.headers)
 
+    def to_run(self, release: Version) -> str:
+        """The requirement of what was built with this release of CUDA."""
+        wheel, _ = self.wheels[release[0]]
+        # PyTorch pins its own CUPTI, which must stay. Patches need the library of their compiler.
+        if self.key == "cupti":
+            return f"{wheel}>={release[0]},<{release[0] + 1}"
+        return f"{wheel}=={dotted(release)}.*"
 
-EXTRAS = [
-    Extra(
-        "cupti",
-        "CUPTI",
-        ["include/cupti.h", "extras/CUPTI/include/cupti.h"],
-        {
-            12: ("nvidia-cuda-cupti-cu12", "nvidia/cuda_cupti"),
-            13: ("nvidia-cuda-cupti", WHEEL_ROOT),
-        },
-        "the build has no kernel timer and no check for work on other streams",
-    ),
-    Extra(
-        "sanitizer",
-        "the Sanitizer API",
-        ["include/sanitizer_patching.h", "compute-sanitizer/include/sanitizer_patching.h"],
-        {
-            12: ("nvidia-cuda-sanitizer-api-cu12", "nvidia/cuda_sanitizer_api"),
-            13: ("nvidia-cuda-sanitizer-api", WHEEL_ROOT),
-        },
-        "`cudacost explain` counts no accesses",
-    ),
-]
+
+CUPTI = Extra(
+    "cupti",
+    "CUPTI",
+    ["include/cupti.h", "extras/CUPTI/include/cupti.h"],
+    {
+        12: ("nvidia-cuda-cupti-cu12", "nvidia/cuda_cupti"),
+        13: ("nvidia-cuda-cupti", WHEEL_ROOT),
+    },
+    "the build has no kernel timer and no check for work on other streams",
+)
+SANITIZER = Extra(
+    "sanitizer",
+    "the Sanitizer API",
+    ["include/sanitizer_patching.h", "compute-sanitizer/include/sanitizer_patching.h"],
+    {
+        12: ("nvidia-cuda-sanitizer-api-cu12", "nvidia/cuda_sanitizer_api"),
+        13: ("nvidia-cuda-sanitizer-api", WHEEL_ROOT),
+    },
+    "`cudacost explain` counts no accesses",
+)
+EXTRAS = [CUPTI, SANITIZER]
 
 
 def find(checkout: Checkout, gpus: list[Gpu]) -> Path | None:

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import site
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from setup import toolkit
+from setup import release, toolkit
 from setup.checkout import Checkout
 
 CHECKOUT = Checkout(Path(__file__).resolve().parents[2])
@@ -71,8 +72,12 @@ def like_the_test_build(folder):
 @pytest.fixture(scope="session")
 def wheel(tmp_path_factory):
     shell = with_cuda(tmp_path_factory)
+    # Another toolkit's runtime, which must not be linked.
+    for name in ("libcudart.so", "libcudart_static.a"):
+        (shell.folder / name).write_text("no library")
+    searching = "env", "-u", "CUDAToolkit_ROOT", f"CMAKE_LIBRARY_PATH={shell.folder}"
     with tempfile.TemporaryDirectory(prefix="build-", dir=CHECKOUT.root) as folder:
-        shell("pip", "wheel", "--no-deps", *like_the_test_build(folder), CHECKOUT.root)
+        shell(*searching, "pip", "wheel", "--no-deps", *like_the_test_build(folder), CHECKOUT.root)
     shell("pip", "install", *shell.folder.glob("cudacost-*.whl"))
     return shell
 
@@ -93,6 +98,21 @@ def moved_prefix(tmp_path_factory):
     shell.prepend((shell.folder / "first").rename(shell.folder / "moved here") / "bin")
     advice = shell("cudacost", "--version", status=2).stderr
     shell(*shlex.split(advice.partition("; run ")[2]))
+    return shell
+
+
+@pytest.fixture(scope="session")
+def release_wheel(tmp_path_factory):
+    """Packed as scripts/wheel packs it, from the test build alone. That one would take too long."""
+    shell = with_cuda(tmp_path_factory)
+    cache = CHECKOUT.cmake_cache()
+    major = toolkit.version_of(Path(cache["CMAKE_CUDA_COMPILER"]))[0]
+    builds = shell.folder / "builds"
+    release.install(Path(cache["CMAKE_COMMAND"]), CHECKOUT.build, builds / f"cuda{major}")
+    wheel = release.pack(CHECKOUT, builds)
+    shutil.rmtree(builds)
+    shell.borrow_dependencies()
+    shell("env", "CXX=/nowhere", "pip", "install", wheel)
     return shell
 
 

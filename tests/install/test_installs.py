@@ -44,7 +44,7 @@ def built_example(shell, name):
     return project
 
 
-@installed_by("wheel", "from_git", "moved_prefix")
+@installed_by("wheel", "from_git", "moved_prefix", "release_wheel")
 def test_the_main_job(installed):
     cases = "row_sum/cpu|context/cold/call:cudaSetDevice"
     installed("cudacost", "run", "--filter", cases, "--processes=2", "--out=run.json")
@@ -61,6 +61,12 @@ def test_the_main_job(installed):
     assert foreign_copies(installed, binary) == []
 
 
+@installed_by("wheel", "moved_prefix", "release_wheel")
+def test_the_binary_is_on_path(installed):
+    assert "row_sum/cpu" in installed("cudacost-bench", "--benchmark_list_tests").stdout
+    assert "--no-such" in installed("cudacost-bench", "--no-such", status=2).stderr
+
+
 # pip installs from git by building a wheel.
 @installed_by("wheel", "moved_prefix")
 def test_drawing(installed):
@@ -73,7 +79,7 @@ def test_drawing(installed):
     assert "row_sum/cpu" in (installed.folder / "report.html").read_text()
 
 
-@installed_by("wheel", "moved_prefix")
+@installed_by("wheel", "moved_prefix", "release_wheel")
 def test_profiling_a_program(installed):
     program = ROOT / "build/tests/tracer/cudacost-traced-program"
     if not program.is_file():
@@ -86,7 +92,7 @@ def test_profiling_a_program(installed):
     assert kernel["where"].startswith("launch (program.cpp:")
 
 
-@installed_by("wheel", "moved_prefix")
+@installed_by("wheel", "moved_prefix", "release_wheel")
 def test_cases_written_in_python(installed):
     source = "import cudacost\n@cudacost.case(timer='host')\ndef mine(bench): bench.measure(dict)\n"
     (installed.folder / "cases.py").write_text(source)
@@ -130,7 +136,7 @@ def test_your_own_benchmark(installed, request):
         assert "mine/byte_copy/block:128" in result.stdout
 
 
-@installed_by("wheel", "moved_prefix")
+@installed_by("wheel", "moved_prefix", "release_wheel")
 def test_calling_the_row_sum(installed):
     program = built_example(installed, "row_sum") / "build/sum-rows"
     if HAS_GPU:

@@ -60,3 +60,12 @@ def test_the_users_choice_wins(machine, configure, monkeypatch):
     monkeypatch.setenv("CUDAARCHS", "86")
     assert configure(CUDA_13) == "86"
     assert configure(CUDA_13, "-DCMAKE_CUDA_ARCHITECTURES=80") == "80"
+
+
+def test_the_runtime_comes_from_the_toolkit_of_the_chosen_nvcc(machine, checkout, monkeypatch):
+    machine.nvcc("13.0")
+    monkeypatch.setenv("CUDACXX", str(machine.nvcc("12.8", at=machine.folder / "old/bin/nvcc")))
+    script = checkout.root / "trial.cmake"
+    script.write_text(f'include("{ROOT}/cmake/FindNvcc.cmake")\nmessage("${{CUDAToolkit_ROOT}}")')
+    said = subprocess.run([CMAKE, "-P", script], check=True, capture_output=True, text=True).stderr
+    assert said.strip() == str(machine.folder / "old")

@@ -4,6 +4,8 @@
 
 #include "harness/system/host.hpp"
 #include "harness/system/numa.hpp"
+#include "harness/system/scratch_folder.hpp"
+#include "harness/system/shared_library.hpp"
 
 namespace cudacost {
 namespace {
@@ -27,6 +29,26 @@ TEST(System, APreferenceForANodeEndsWithItsScope) {
     EXPECT_EQ(node_at(&fresh.back()), node);
   }
   EXPECT_EQ(memory_policy().value_or(MemoryPolicy{-1}).mode, before.mode);
+}
+
+TEST(System, ALibraryIsFoundInTheWheelOfItsOwnMajorVersion) {
+  Dl_info loaded{};
+  ASSERT_NE(dladdr(dlsym(RTLD_DEFAULT, "getpid"), &loaded), 0);
+  const ScratchFolder wheels;
+  for (const auto& [part, name] : {std::pair{"part", "old.so"}, std::pair{"cu13", "new.so"}}) {
+    std::filesystem::create_directories(wheels.path() / part / "lib");
+    std::filesystem::create_symlink(loaded.dli_fname, wheels.path() / part / "lib" / name);
+  }
+  const auto is_found = [](int major, const std::string& name) {
+    return SharedLibrary(name).or_from_wheel(major, "part", name).is_loaded();
+  };
+  setenv("CUDACOST_NVIDIA_WHEELS", ("/none:" + wheels.path().string() + ":/other").c_str(), 1);
+  EXPECT_TRUE(is_found(12, "old.so"));
+  EXPECT_TRUE(is_found(13, "new.so"));
+  EXPECT_FALSE(is_found(13, "old.so"));
+  EXPECT_FALSE(is_found(12, "new.so"));
+  unsetenv("CUDACOST_NVIDIA_WHEELS");
+  EXPECT_FALSE(is_found(13, "new.so"));
 }
 
 }  // namespace

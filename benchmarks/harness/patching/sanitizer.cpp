@@ -37,8 +37,9 @@ constexpr std::array patches{
 const SharedLibrary& library() {
   static const SharedLibrary loaded = [] {
     const std::string name = "libsanitizer-public.so";
-    const SharedLibrary of_build(CUDACOST_SANITIZER_FOLDER "/" + name);
-    return of_build.is_loaded() ? of_build : SharedLibrary(name);
+    return SharedLibrary(CUDACOST_SANITIZER_FOLDER "/" + name)
+        .or_from_wheel(CUDA_VERSION / 1000, "cuda_sanitizer_api", name)
+        .or_else(name);
   }();
   return loaded;
 }

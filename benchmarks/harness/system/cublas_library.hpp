@@ -9,11 +9,16 @@
 
 namespace cudacost {
 
-constexpr const char* cublas_not_found = "cuBLAS was not found; add its folder to LD_LIBRARY_PATH";
+constexpr const char* cublas_not_found =
+    CUBLAS_VER_MAJOR == 12
+        ? "cuBLAS was not found; pip install nvidia-cublas-cu12, or add its folder to "
+          "LD_LIBRARY_PATH"
+        : "cuBLAS was not found; pip install nvidia-cublas, or add its folder to LD_LIBRARY_PATH";
 
 // Of the major version whose declarations were compiled in.
 inline SharedLibrary load_cublas(const std::string& part = "cublas") {
-  return SharedLibrary("lib" + part + ".so." + std::to_string(CUBLAS_VER_MAJOR));
+  const std::string name = "lib" + part + ".so." + std::to_string(CUBLAS_VER_MAJOR);
+  return SharedLibrary(name).or_from_wheel(CUBLAS_VER_MAJOR, "cublas", name);
 }
 
 // Skips the case if it is missing.

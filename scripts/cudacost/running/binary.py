@@ -14,6 +14,7 @@ from pathlib import Path
 
 from cudacost.model.errors import CudacostError
 from cudacost.running.children import Process, child
+from cudacost.running.installation import bundled_bench
 from cudacost.running.python.forks import current
 from cudacost.running.python.launch import command_for
 
@@ -55,6 +56,8 @@ class EndedProcess:
 def find_binary(chosen: Path | None) -> Path:
     """Take the user's choice, else the checkout's build, the installed one, or the one on PATH."""
     if chosen is None:
+        if bundled := bundled_bench():
+            return bundled
         folders = (_CHECKOUT / "build", Path(sys.argv[0]).resolve().parent, Path(sys.prefix, "bin"))
         places = [folder / _NAME for folder in folders]
     else:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from cudacost.model.errors import CudacostError
 from cudacost.running.binary import find_binary
+from cudacost.running.installation import bundled_bench, publish_wheels
 
 _NAME = "libcudacost-python.so"
 _DONE, _SKIPPED, _FAILED = range(3)
@@ -106,12 +107,15 @@ def library() -> ctypes.CDLL:
     folders = [above[1] / "build", *(prefix / "lib/cudacost" for prefix in above)]
     with suppress(CudacostError):  # For the scripts of a checkout that was only installed.
         folders.append(find_binary(None).resolve().parents[1] / "lib/cudacost")
+    if bundled := bundled_bench():
+        folders = [bundled.parents[1] / "lib/cudacost"]
     path = next((each / _NAME for each in folders if (each / _NAME).is_file()), None)
     if path is None:
         raise CudacostError(
             f"{_NAME} was not found; install cudacost on Linux without CUDACOST_PYTHON_ONLY, "
             "or in a checkout run scripts/bench --build-only"
         )
+    publish_wheels()
     try:
         loaded = ctypes.CDLL(str(path))
     except OSError as error:
