@@ -67,6 +67,17 @@ def test_an_import_that_a_fork_would_spoil_is_made_in_each_process(command, sour
     assert len(imports_of("heavy")) == 2
 
 
+def test_triton_hashes_its_own_files_once_for_all_processes(command):
+    hashing = textwrap.indent(COUNTS.format(str(Path("../hash.log").resolve())), "    ")
+    write(
+        "triton/runtime/cache.py",
+        f"import functools\n@functools.cache\ndef triton_key():\n{hashing}",
+    )
+    cases("import triton.runtime.cache\ntriton.runtime.cache.triton_key()")
+    run(command)
+    assert len(imports_of("hash")) == 1
+
+
 def test_a_variable_that_is_set_before_an_import_reaches_it(command):
     module("tuned", "US_EACH = int(os.environ.get('US_EACH', 1))")
     cases("import os\nos.environ['US_EACH'] = '70'\nimport tuned", us="tuned.US_EACH")

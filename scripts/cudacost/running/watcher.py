@@ -9,6 +9,7 @@ import os
 import signal
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,7 @@ _SYSCALL_STOP = signal.SIGTRAP | 0x80
 _ALL_THREADS = 0x40000000
 _NO_SUCH_FILE = -2
 _LONGEST_PATH = 4096
+_SPIN_S = 200e-6
 
 
 class _Machine(NamedTuple):
@@ -53,7 +55,7 @@ class _Watcher:
     def entries(self, command: int) -> Iterator[str]:
         """Follow the command until it ends."""
         while True:
-            thread, status = os.waitpid(-1, _ALL_THREADS)
+            thread, status = _next_change()
             if not os.WIFSTOPPED(status):
                 if thread == command:
                     self.status = os.waitstatus_to_exitcode(status)
@@ -89,6 +91,16 @@ class _Watcher:
             yield f"{WRITTEN if is_written else READ}{link.readlink()}"
         elif number in machine.opens and result == _NO_SUCH_FILE:
             yield f"{MISSING}{_path_at(thread, registers[machine.opens[number]])}"
+
+
+def _next_change() -> tuple[int, int]:
+    """Being woken for each system call would take longer than PyTorch's import itself."""
+    deadline = time.monotonic() + _SPIN_S
+    while time.monotonic() < deadline:
+        if (changed := os.waitpid(-1, _ALL_THREADS | os.WNOHANG))[0]:
+            return changed
+        os.sched_yield()
+    return os.waitpid(-1, _ALL_THREADS)
 
 
 def _path_at(thread: int, address: int) -> Path:

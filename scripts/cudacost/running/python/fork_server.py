@@ -20,7 +20,8 @@ from multiprocessing.reduction import recv_handle
 from pathlib import Path
 from typing import Any, NoReturn
 
-from cudacost.running.python import program
+from cudacost.running.installation import bundled_bench
+from cudacost.running.python import frameworks, program
 from cudacost.running.python.sources import Sources
 
 _STREAMS = (1, 2)
@@ -38,6 +39,8 @@ def main() -> NoReturn:
     connection.send(unsafe)
     if unsafe is not None:
         _leave(0)
+    frameworks.warm_compilers()
+    bundled_bench()  # Or else each fork would ask nvidia-smi.
     sys.stderr.flush()
     printed = os.pread(2, os.fstat(2).st_size, 0)
     gc.freeze()  # The collection after each case would walk the whole framework.

@@ -142,6 +142,13 @@ def leave_no_trace() -> None:
             cupy.get_default_memory_pool().free_all_blocks()
 
 
+def warm_compilers() -> None:
+    """Triton hashes its own files before it looks in its cache, and keeps that hash in memory."""
+    for name in ("triton.runtime.cache", "triton.compiler.compiler"):
+        with suppress(Exception):  # It is private to Triton, and only saves time.
+            sys.modules[name].triton_key()
+
+
 def versions() -> dict[str, str]:
     """Give the context entries. A framework that is not imported yet may be so by a case."""
     found = {"python_version": platform.python_version()}
