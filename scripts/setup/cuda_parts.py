@@ -7,7 +7,7 @@ from pathlib import Path
 
 from setup import gpus, toolkit
 from setup.checkout import Checkout
-from setup.process import SetupError, Version, dotted
+from setup.process import SetupError, Version
 
 _CUBLAS = "nvidia-cublas>=13,<14"
 # Where pip puts NVIDIA's wheels, under any Python that may install this.
@@ -18,21 +18,21 @@ _PACKAGES = [
 
 @dataclass
 class Parts:
-    """`folders` are those of the wheels in site-packages, which hold libraries for run time."""
-
     nvcc: Path | None
     to_build: list[str] = field(default_factory=list)
     to_run: list[str] = field(default_factory=list)
-    folders: set[str] = field(default_factory=set)
     extras: dict[str, tuple[str, str]] = field(default_factory=dict)
 
+    @property
+    def folders(self) -> set[str]:
+        """Those of the wheels in site-packages, which hold libraries for run time."""
+        return {inside for _, inside in self.extras.values()}
+
     def add(self, extra: toolkit.Extra, release: Version) -> None:
-        wheel, inside = extra.wheels[release[0]]
         if self.nvcc:
-            self.to_build.append(f"{wheel}=={dotted(release)}.*")
+            self.to_build.append(extra.pin(release))
         self.to_run.append(extra.to_run(release))
-        self.folders.add(inside)
-        self.extras[extra.key] = wheel, inside
+        self.extras[extra.key] = extra.wheels[release[0]]
 
     def cmake_settings(self) -> dict[str, str]:
         """Call it once `to_build` is installed."""
@@ -53,8 +53,8 @@ def choose() -> Parts:
     # Not a checkout's own download, which the installation would outlive.
     nvcc = toolkit.find(Checkout(Path(os.devnull)), present)
     release = toolkit.version_of(nvcc)[:2] if nvcc else toolkit.WHEELS_RELEASE
-    if release >= (13,) and (obstacle := toolkit.obstacle_to_cuda_13(present)):
-        raise SetupError(f"There is no usable CUDA toolkit, and {obstacle}.")
+    if release >= (13,):
+        toolkit.require_cuda_13(present)
     parts = Parts(nvcc) if nvcc else Parts(None, [*toolkit.WHEELS], [_CUBLAS])
     for extra in toolkit.EXTRAS:
         if release[0] in extra.wheels and not (nvcc and extra.is_beside(nvcc)):

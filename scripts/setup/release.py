@@ -103,8 +103,8 @@ def _carry_cupti(checkout: Checkout, release: Version, builds: Path) -> None:
 
 
 def _downloaded(checkout: Checkout, release: Version, extra: toolkit.Extra) -> Path:
-    wheel, inside = extra.wheels[release[0]]
-    pins = [f"{wheel}=={dotted(release)}.*"]
+    _, inside = extra.wheels[release[0]]
+    pins = [extra.pin(release)]
     return wheels.fetch(checkout, extra.key, pins, "point pip at a copy of its wheel") / inside
 
 

@@ -52,13 +52,16 @@ class Extra:
         root = root_of(nvcc)
         return any((root / header).is_file() for header in self.headers)
 
+    def pin(self, release: Version) -> str:
+        """The requirement to build with. Its headers must agree with the toolkit's cuda.h."""
+        return f"{self.wheels[release[0]][0]}=={dotted(release)}.*"
+
     def to_run(self, release: Version) -> str:
         """The requirement of what was built with this release of CUDA."""
-        wheel, _ = self.wheels[release[0]]
         # PyTorch pins its own CUPTI, which must stay. Patches need the library of their compiler.
         if self.key == "cupti":
-            return f"{wheel}>={release[0]},<{release[0] + 1}"
-        return f"{wheel}=={dotted(release)}.*"
+            return f"{self.wheels[release[0]][0]}>={release[0]},<{release[0] + 1}"
+        return self.pin(release)
 
 
 CUPTI = Extra(
@@ -98,7 +101,7 @@ def find(checkout: Checkout, gpus: list[Gpu]) -> Path | None:
             continue
         if fault := _fault(nvcc):
             say(f"Not using {nvcc}: {fault}.")
-        elif version_of(nvcc) >= (13,) and obstacle_to_cuda_13(gpus):
+        elif version_of(nvcc) >= (13,) and _obstacle_to_cuda_13(gpus):
             too_new = too_new or nvcc
         else:
             return nvcc
@@ -107,8 +110,7 @@ def find(checkout: Checkout, gpus: list[Gpu]) -> Path | None:
 
 
 def download(checkout: Checkout, gpus: list[Gpu]) -> Path:
-    if obstacle := obstacle_to_cuda_13(gpus):
-        raise SetupError(f"There is no usable CUDA toolkit, and {obstacle}.")
+    require_cuda_13(gpus)
     remedy = f"install the CUDA toolkit, {dotted(OLDEST_TOOLKIT)} or later"
     return nvcc_of_wheels(wheels.fetch(checkout, "cuda", WHEELS, remedy) / WHEEL_ROOT)
 
@@ -139,9 +141,8 @@ def provide(checkout: Checkout, nvcc: Path, extra: Extra) -> Path | None:
             f"CUDA {dotted(release)} here lacks {extra.name}, so {extra.loss}. Install its package."
         )
         return None
-    wheel, inside = extra.wheels[release[0]]
-    # Its headers must agree with the toolkit's cuda.h.
-    pins = [f"{wheel}=={dotted(release)}.*"]
+    _, inside = extra.wheels[release[0]]
+    pins = [extra.pin(release)]
     folder = wheels.folder_for(checkout, extra.key, pins)
     # Remembered, so that a node with no network waits for pip only once.
     failure = folder.with_suffix(".failed")
@@ -197,7 +198,12 @@ def _fault(nvcc: Path) -> str | None:
     return f"it fails with `{next((line for line in lines if 'error' in line), ' '.join(lines))}`"
 
 
-def obstacle_to_cuda_13(gpus: list[Gpu]) -> str | None:
+def require_cuda_13(gpus: list[Gpu]) -> None:
+    if obstacle := _obstacle_to_cuda_13(gpus):
+        raise SetupError(f"There is no usable CUDA toolkit, and {obstacle}.")
+
+
+def _obstacle_to_cuda_13(gpus: list[Gpu]) -> str | None:
     cuda_12 = f"a CUDA 12 toolkit ({dotted(OLDEST_TOOLKIT)} or later)"
     if gpus and all(gpu.capability and gpu.capability < CUDA_13_CAPABILITY for gpu in gpus):
         return (

@@ -2,11 +2,11 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from projects import caller
 
 import cudacost
 from cudacost.running.python import library
@@ -25,22 +25,6 @@ def binary(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith(("BENCHMARK_", "FORCE_COLOR"))]:
         monkeypatch.delenv(name)
     return BINARY
-
-
-def caller(*program):
-    def call(*arguments, status=0, stdout=subprocess.PIPE):
-        result = subprocess.run(
-            [*program, *arguments],
-            check=False,
-            stdout=stdout,
-            stderr=subprocess.PIPE,
-            text=True,
-            timeout=300,
-        )
-        assert result.returncode == status, result.stderr
-        return result
-
-    return call
 
 
 @pytest.fixture

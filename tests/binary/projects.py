@@ -1,4 +1,4 @@
-"""A user's project: its files and its commits."""
+"""A user's project: its files, its commits, and the commands run in it."""
 
 import subprocess
 from pathlib import Path
@@ -21,3 +21,19 @@ def commit():
     git("add", "-A")
     git("commit", "-qm", "Change")
     return git("rev-parse", "HEAD")
+
+
+def caller(*program):
+    def call(*arguments, status=0, stdout=subprocess.PIPE):
+        result = subprocess.run(
+            [*program, *arguments],
+            check=False,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            text=True,
+            timeout=300,
+        )
+        assert result.returncode == status, f"{result.stdout}{result.stderr}"
+        return result
+
+    return call

@@ -1,13 +1,12 @@
 """`cudacost_bench`, in a user's own run of pytest, on the fake GPU."""
 
 import json
-import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
 import pytest
-from projects import HEAD, commit, write
+from projects import HEAD, caller, commit, write
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -29,13 +28,11 @@ SIZES = """
 @pytest.fixture
 def run_tests(monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    words = sys.executable, "-B", "-m", "pytest", "-p", "pytest_cudacost", "-rs"
+    call = caller(sys.executable, "-B", "-m", "pytest", "-p", "pytest_cudacost", "-rs")
 
     def run(source, *flags, status=0):
         write("tests/test_k.py", HEAD + textwrap.dedent(KERNELS) + textwrap.dedent(source))
-        result = subprocess.run([*words, *flags], capture_output=True, text=True, check=False)
-        assert result.returncode == status, result.stdout + result.stderr
-        return result
+        return call(*flags, status=status)
 
     return run
 
