@@ -16,7 +16,7 @@ endif()
 
 cudacost_forget_if_temporary(cupti_folder)
 
-add_library(cudacost_cupti OBJECT driver_calls.cpp loader.cpp records.cpp)
+add_library(cudacost_cupti OBJECT driver_calls.cpp loader.cpp records.cpp subscription.cpp)
 target_include_directories(cudacost_cupti PUBLIC ..)
 target_include_directories(cudacost_cupti SYSTEM PUBLIC ${cupti_headers})
 target_compile_definitions(cudacost_cupti PRIVATE CUDACOST_CUPTI_FOLDER="${cupti_folder}")

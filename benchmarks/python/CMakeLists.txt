@@ -1,5 +1,5 @@
 # The library that Python benchmarks call. Its host half is apart so that tests can link a fake.
-add_library(cudacost_python_host OBJECT bench.cpp suite.cpp)
+add_library(cudacost_python_host OBJECT bench.cpp cupti_use.cpp suite.cpp)
 target_include_directories(cudacost_python_host PUBLIC ..)
 target_compile_definitions(cudacost_python_host PRIVATE CUDACOST_BUILD_TYPE="$<CONFIG>")
 target_link_libraries(cudacost_python_host PUBLIC benchmark::benchmark cudacost_cuda_headers)

@@ -1,4 +1,5 @@
 // Bench's verbs, for the body of a Python case and for cudacost.time.
+#include "cupti_use.hpp"
 #include "harness/conditions.hpp"
 #include "harness/patching/accesses.hpp"
 #include "harness/runner/labels.hpp"
@@ -12,11 +13,21 @@
 namespace cudacost::python {
 namespace {
 
-// The user's process goes on, and CUPTI would slow its launches and keep its profiler out.
-void release_cupti() {
-  cudaDeviceSynchronize();
-  detach_cupti();
+Conditions own_conditions() {
+  const Machine& machine = own_machine();
+  if (!machine.obstacle.empty()) throw Skip(machine.obstacle);
+  return {.machine = machine, .device = current_device()};
 }
+
+// A Bench on the current device, outside any run.
+struct LoneBench {
+  explicit LoneBench(Timer timer) : bench(conditions, timer, {}) {}
+
+  Conditions conditions = own_conditions();
+  Bench bench;
+};
+
+std::unique_ptr<LoneBench> lone;
 
 // In place of the rehearsal that a C++ case has.
 void require_one_stream(Bench& bench, const StreamWork& work, const std::function<void()>& prepare,
@@ -25,7 +36,7 @@ void require_one_stream(Bench& bench, const StreamWork& work, const std::functio
     bench.note("streams", "unchecked");
     return;
   }
-  const AtScopeEnd releases(release_cupti);
+  const AtScopeEnd releases([] { release_cupti(lone != nullptr); });
   const Watched watched = watch(pass_over(work, prepare, stream));
   if (watched.is_late) throw std::runtime_error(watched.fault);
   if (!watched.has_work)
@@ -46,6 +57,7 @@ void measure(Bench& bench, cudaStream_t stream, const StreamWork& work,
     prepare();
     work(stream);
   }
+  if (bench.is_timed()) prepare_cupti_for(bench.timer());
   if (bench.timer() == Timer::device && bench.is_timed())
     require_one_stream(bench, work, prepare, stream);
   bench.use_stream(stream);
@@ -67,22 +79,6 @@ Givens given_by(Callback give) {
   call(give, &givens);
   return givens;
 }
-
-Conditions own_conditions() {
-  const Machine& machine = own_machine();
-  if (!machine.obstacle.empty()) throw Skip(machine.obstacle);
-  return {.machine = machine, .device = current_device()};
-}
-
-// A Bench on the current device, outside any run.
-struct LoneBench {
-  explicit LoneBench(Timer timer) : bench(conditions, timer, {}) {}
-
-  Conditions conditions = own_conditions();
-  Bench bench;
-};
-
-std::unique_ptr<LoneBench> lone;
 
 // A NaN stands for no tolerance.
 Demands demands_of(double relative, double absolute, bool allows_trivial) {
@@ -112,7 +108,7 @@ extern "C" Outcome cudacost_open_bench(const char* timer, bool is_sustained, boo
 
 extern "C" Outcome cudacost_close_bench() {
   return outcome_of([] {
-    release_cupti();
+    release_cupti(true);
     lone.reset();
   });
 }

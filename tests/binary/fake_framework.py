@@ -1,6 +1,7 @@
 """A framework for the fake GPU of tests/fake_python. Its kernels take as long as they are told."""
 
 import ctypes
+from types import SimpleNamespace
 
 from cudacost.running.python.library import library
 
@@ -30,3 +31,16 @@ def side_stream():
 
 def wait():
     library().fake_wait()
+
+
+def fake_torch():
+    """The parts of PyTorch 2.11 that show what its profiler is doing."""
+    profiler = SimpleNamespace(
+        profile=type("profile", (), {"entered": True, "kineto_results": None}),
+        KinetoStepTracker=SimpleNamespace(_step_dict={}),
+    )
+    return SimpleNamespace(
+        Tensor=type("Tensor", (), {}),
+        autograd=SimpleNamespace(_profiler_enabled=bool, profiler=profiler),
+        cuda=SimpleNamespace(is_initialized=bool, CUDAGraph=type("CUDAGraph", (), {})),
+    )

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from fake_framework import US, launch, side_stream, wait
+from fake_framework import US, fake_torch, launch, side_stream, wait
 
 import cudacost
 from cudacost import CudacostError
@@ -154,17 +154,10 @@ def test_only_the_first_result_is_held_and_none_afterwards():
         gc.enable()
 
 
-def test_an_active_torch_profiler_is_refused(monkeypatch):
-    autograd = SimpleNamespace(_profiler_enabled=lambda: True)
-    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(autograd=autograd))
-    with pytest.raises(CudacostError, match=r"torch\.profiler is recording"):
-        cudacost.time(ten_microseconds)
-
-
 def test_a_result_on_another_gpu_is_refused(monkeypatch):
     torch = SimpleNamespace(
         Tensor=SimpleNamespace,
-        autograd=SimpleNamespace(_profiler_enabled=bool),
+        autograd=fake_torch().autograd,
         cuda=SimpleNamespace(current_device=lambda: 0, is_initialized=bool),
     )
     monkeypatch.setitem(sys.modules, "torch", torch)

@@ -14,12 +14,25 @@ bool fake::has_met_cupti() { return state().has_met_cupti; }
 
 double additions_per_cycle() { return state().config.additions_per_cycle; }
 
-std::string attach_cupti() {
-  state().has_met_cupti = state().config.has_cupti;
-  return state().config.has_cupti ? "" : "the fake has none";
+std::string attach_cupti(bool (*may_evict)()) {
+  if (!state().config.has_cupti) return "the fake has none";
+  fake::CuptiUse& use = state().cupti;
+  if (use.has_other_client) {
+    if (may_evict == nullptr || !may_evict()) return "a profiler holds it";
+    use.has_other_client = false;
+  }
+  state().has_met_cupti = use.is_attached = use.is_loaded = true;
+  return "";
 }
 
-void detach_cupti() {}
+void detach_cupti() { state().cupti.is_attached = false; }
+
+bool unload_cupti() {
+  detach_cupti();
+  const bool was_loaded = std::exchange(state().cupti.is_loaded, false);
+  state().cupti.unloadings += was_loaded ? 1 : 0;
+  return was_loaded;
+}
 
 std::vector<StreamCall> stream_calls_of(const std::function<void()>& work) {
   state().calls.emplace();

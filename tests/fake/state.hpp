@@ -57,6 +57,13 @@ struct Strays {
   std::string first_work{};  // Of another thread.
 };
 
+struct CuptiUse {
+  bool has_other_client = false;
+  bool is_attached = false;
+  bool is_loaded = false;
+  int unloadings = 0;
+};
+
 struct State {
   Config config{};
   pid_t process = getpid();
@@ -78,6 +85,7 @@ struct State {
   decltype(Ledger::uploaded_from_node) uploaded_from_node{};
   std::optional<MemoryPolicy> memory_policy{};  // Once it has been set.
   bool has_met_cupti = false;
+  CuptiUse cupti{};
   std::optional<std::vector<StreamCall>> calls{};     // While CUPTI listens.
   std::optional<std::vector<Activity>> activities{};  // While it records.
   std::optional<Strays> strays{};                     // While it listens to other threads.

@@ -40,6 +40,8 @@ cudaStream_t fake_stream() {
 
 void fake_wait() { cudaDeviceSynchronize(); }
 
+fake::CuptiUse* fake_cupti() { return &fake::state().cupti; }
+
 std::size_t fake_allocations() {
   const fake::Leaks leaks = fake::ledger().leaks;
   return leaks.device_allocations + leaks.pinned_allocations;

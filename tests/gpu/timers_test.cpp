@@ -10,6 +10,7 @@
 #include "harness/graph.hpp"
 #include "harness/system/cublas_library.hpp"
 #include "harness/timing/cupti.hpp"
+#include "harness/timing/record_clock.hpp"
 #include "harness/timing/stream_order.hpp"
 #include "needs_gpu.hpp"
 #include "row_sum/rivals.hpp"
@@ -77,6 +78,21 @@ TEST_F(Timers, ReadAKernelOfKnownLength) {
     EXPECT_THAT(time(Timer::kernel, work), microseconds(us - 1, us + 3));
     EXPECT_THAT(time(Timer::device, work), microseconds(us - 1, us + 8));
     EXPECT_THAT(time(Timer::host, work), microseconds(us, us + 200));
+  }
+}
+
+TEST_F(Timers, AClockThatAnotherProfilerLeftInCuptiChangesNoTime) {
+  const StreamWork work = [](cudaStream_t stream) { spin(stream); };
+  using Clock = std::uint64_t (*)();
+  const auto set_clock = SharedLibrary("libcupti.so." + std::to_string(CUDA_VERSION / 1000))
+                             .find<int(Clock)>("cuptiActivityRegisterTimestampCallback");
+  for (const Clock clock : {+[] { return 3 * (steady_wall_ns() % 1'000'000'000'000'000); },
+                            +[] { return steady_wall_ns() / 3; }}) {
+    for (const bool unloads : {false, true}) {
+      ASSERT_EQ(set_clock(clock), 0);
+      if (unloads) unload_cupti();
+      EXPECT_THAT(time(Timer::kernel, work), microseconds(99, 103)) << unloads;
+    }
   }
 }
 

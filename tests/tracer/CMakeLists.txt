@@ -10,3 +10,9 @@ add_executable(cudacost-traced-program program.cpp)
 target_compile_options(cudacost-traced-program PRIVATE -g -fno-optimize-sibling-calls)
 target_link_libraries(cudacost-traced-program PRIVATE cudacost_stand_in_cuda cudacost_cuda_headers
   ${CMAKE_DL_LIBS})
+
+add_executable(cudacost-subscription-tests subscription_test.cpp)
+target_link_libraries(cudacost-subscription-tests PRIVATE cudacost_cupti cudacost_stand_in_cuda
+  GTest::gtest_main)
+gtest_discover_tests(cudacost-subscription-tests TEST_PREFIX unit. DISCOVERY_MODE PRE_TEST
+  PROPERTIES ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR})

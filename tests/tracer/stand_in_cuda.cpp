@@ -38,6 +38,7 @@ std::atomic<CUdeviceptr> next_block = CUdeviceptr{1} << 44;
 CUdeviceptr pinned = 0;
 std::size_t pinned_bytes = 0;
 std::uint32_t context = 1;
+std::uint32_t cupti_version = CUPTI_API_VERSION;
 
 template <class Body>
 CUresult announced(CUpti_CallbackId id, const char* name, const void* arguments, Body body) {
@@ -104,6 +105,8 @@ extern "C" void set_profiling(bool is_on) {
 }
 
 extern "C" void set_context(std::uint32_t number) { context = number; }
+
+extern "C" void set_cupti_version(std::uint32_t version) { cupti_version = version; }
 
 #define ANNOUNCED(name, arguments, body) \
   announced(CUPTI_DRIVER_TRACE_CBID_##name, #name, arguments, body)
@@ -210,10 +213,24 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes,
   return CUDA_SUCCESS;
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback,
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback,
                            void* /*data*/) {
   if (subscriber != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   subscriber = callback;
+  *handle = reinterpret_cast<CUpti_SubscriberHandle>(&subscriber);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) { return cuptiFinalize(); }
+
+CUptiResult cuptiFinalize() {
+  subscriber = nullptr;
+  enabled.clear();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetVersion(std::uint32_t* version) {
+  *version = cupti_version;
   return CUPTI_SUCCESS;
 }
 

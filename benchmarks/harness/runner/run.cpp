@@ -94,7 +94,7 @@ ExitStatus measure(const std::vector<Instance>& instances, const Suite& suite,
     saved->finish();
     file->save();
   }
-  detach_cupti();  // Last, so that nothing is lost if it crashes.
+  unload_cupti();  // Last, so that nothing is lost if it crashes.
   const auto is_skip = [](const auto& entry) { return entry.second.is_skip; };
   return std::ranges::all_of(executor.problems(), is_skip) ? passed : failed;
 }

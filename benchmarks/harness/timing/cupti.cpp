@@ -13,6 +13,7 @@
 #include "cupti/driver_calls.hpp"
 #include "cupti/loader.hpp"
 #include "cupti/records.hpp"
+#include "cupti/subscription.hpp"
 #include "record_clock.hpp"
 
 namespace cudacost {
@@ -21,8 +22,6 @@ namespace {
 using cupti::Op;
 using Kind = StreamCall::Kind;
 
-constexpr std::uint32_t version_of_cuda_12_6 = 24;
-
 struct Heard {
   std::vector<StreamCall> calls{};
   std::vector<std::pair<std::size_t, CUdeviceptr>> copied{};  // A call, and either end of its copy.
@@ -30,12 +29,14 @@ struct Heard {
   std::optional<std::thread::id> ignored{};
 };
 
-CUpti_SubscriberHandle subscriber = nullptr;
+void CUPTIAPI hear(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                   const void* any);
+
+cupti::Subscription subscription(hear, [] { cudaDeviceSynchronize(); });
 std::mutex mutex;  // Any thread may call the driver, and CUPTI hands records over from its own.
 Heard heard;
 std::vector<Activity> recorded;
 bool has_unfinished_record = false;
-bool has_met_graph = false;
 // From the first flush on, since that may hold older records.
 std::optional<std::pair<Stopwatch, RecordClock>> since_first_flush;
 CodeIndex launched_code;
@@ -99,7 +100,7 @@ void CUPTIAPI hear(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_Callback
     return;
   }
 
-  has_met_graph |= known->op == Op::launch_graph;
+  if (known->op == Op::launch_graph) subscription.forbid_unloading();
   const cupti::Arguments arguments = known->read(data.functionParams, false);
   StreamCall call{
       .kind = *kind,
@@ -126,7 +127,7 @@ bool is_outside_gpu(CUdeviceptr pointer) {
 }
 
 void listen(bool on) {
-  CUPTI(cuptiEnableDomain)(on ? 1 : 0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+  CUPTI(cuptiEnableDomain)(on ? 1 : 0, subscription.handle(), CUPTI_CB_DOMAIN_DRIVER_API);
 }
 
 void start_listening(Heard fresh) {
@@ -173,37 +174,28 @@ void require_nanoseconds(std::span<const Activity> activities) {
   records.add(activities);
   if (records.outruns(host.seconds())) {
     throw std::runtime_error(
-        "CUPTI's clock runs faster than the host's, as it does after torch.profiler has run in "
-        "this process; leave that out, or use Timer::device");
+        "CUPTI's clock runs faster than the host's, since another profiler has changed it; leave "
+        "that out, or use Timer::device");
   }
 }
 
 }  // namespace
 
-std::string attach_cupti() {
-  if (subscriber != nullptr) return "";
+std::string attach_cupti(bool (*may_evict)()) {
   if (!cupti_library().is_loaded())
     return cupti_file_name() + " was not found; add its folder to LD_LIBRARY_PATH";
-  const CUptiResult result = CUPTI(cuptiSubscribe)(&subscriber, hear, nullptr);
+  const CUptiResult result = subscription.start(may_evict);
   if (result == CUPTI_SUCCESS) return "";
-  subscriber = nullptr;
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-    return "a profiler or a debugger holds it; run without that. torch.profiler holds it even "
-           "after it has stopped, unless Python starts with TEARDOWN_CUPTI=1";
+    return "a profiler or a debugger holds it; run without that. With CUDA graphs, or with CUPTI "
+           "before 12.6, torch.profiler holds it until Python ends";
   }
   return "it answered " + cupti_error_name(result) + "; it may not support this GPU or driver";
 }
 
-void detach_cupti() {
-  if (subscriber == nullptr) return;
-  CUPTI(cuptiUnsubscribe)(subscriber);
-  subscriber = nullptr;
-  std::uint32_t version = 0;
-  CUPTI(cuptiGetVersion)(&version);
-  // Earlier ones have crashed here in programs that use graphs. With 13.0, a graph that was timed
-  // has still failed in a later launch.
-  if (version >= version_of_cuda_12_6 && !has_met_graph) CUPTI(cuptiFinalize)();
-}
+void detach_cupti() { subscription.end(); }
+
+bool unload_cupti() { return subscription.unload(); }
 
 std::vector<StreamCall> stream_calls_of(const std::function<void()>& work) {
   {
@@ -227,7 +219,10 @@ std::string stop_hearing_others() {
   return work != calls.end() ? work->name : "";
 }
 
-void start_recording() { require(cupti::start_records(keep)); }
+void start_recording() {
+  require(CUPTI(cuptiActivityRegisterTimestampCallback)(steady_wall_ns));
+  require(cupti::start_records(keep));
+}
 
 std::vector<Activity> take_activities() {
   require(cupti::flush_records(true));
@@ -245,7 +240,7 @@ std::vector<Activity> take_activities() {
 CodeIndex code_launched_by(const std::function<void()>& work) {
   // This comes with each recorded launch, even of a module that was loaded before CUPTI.
   const auto hear_modules = [](std::uint32_t on) {
-    CUPTI(cuptiEnableCallback)(on, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+    CUPTI(cuptiEnableCallback)(on, subscription.handle(), CUPTI_CB_DOMAIN_RESOURCE,
                                CUPTI_CBID_RESOURCE_MODULE_PROFILED);
   };
   hear_modules(1);

@@ -10,9 +10,12 @@
 namespace cudacost {
 
 // Must come before the rest. Returns why CUPTI cannot be used, with the remedy, or nothing.
-std::string attach_cupti();
-// Gives launches their speed back. The device must be idle.
+// If another client holds it, `may_evict` says whether that one has finished.
+std::string attach_cupti(bool (*may_evict)() = nullptr);
+// Lets another client in.
 void detach_cupti();
+// Also gives launches their speed back. False if that is needless or unsafe.
+bool unload_cupti();
 
 // The calls that any thread makes while `work` runs, in their order.
 std::vector<StreamCall> stream_calls_of(const std::function<void()>& work);

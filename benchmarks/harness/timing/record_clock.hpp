@@ -2,12 +2,21 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <span>
 
 #include "cupti.hpp"
 
 namespace cudacost {
+
+// Reads as CUPTI's default does, which a later client may expect, but never jumps.
+inline std::uint64_t steady_wall_ns() {
+  using std::chrono::steady_clock;
+  static const auto wall_start = std::chrono::system_clock::now().time_since_epoch();
+  static const auto start = steady_clock::now();
+  return std::chrono::nanoseconds(wall_start + (steady_clock::now() - start)).count();
+}
 
 // The stretch that records cover, which cannot be longer than the host has watched them for.
 class RecordClock {

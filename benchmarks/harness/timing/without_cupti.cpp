@@ -3,11 +3,13 @@
 
 namespace cudacost {
 
-std::string attach_cupti() {
+std::string attach_cupti(bool (* /*may_evict*/)()) {
   return "cudacost was built without it; install the toolkit's CUPTI package, and build again";
 }
 
 void detach_cupti() {}
+
+bool unload_cupti() { return false; }
 
 std::vector<StreamCall> stream_calls_of(const std::function<void()>& work) {
   work();

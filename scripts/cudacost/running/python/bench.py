@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NoReturn, TypedDict, TypeVar, Unpack, cast, get_args
 
 from cudacost.model.errors import CudacostError
-from cudacost.running.python import frameworks
+from cudacost.running.python import frameworks, torch_profiler
 from cudacost.running.python.library import ELEMENTS, NO_CALLBACK, Callback, CannotRunError, call
 from cudacost.running.python.plain_calls import PlainCalls
 
@@ -52,7 +52,7 @@ class Bench:
         With `inputs`, each call is `work(*inputs())`, and is checked against `reference`.
         """
         require_callable(work, prepare, checks)
-        frameworks.refuse_profiler()
+        torch_profiler.refuse_while_recording()
         if checks.get("inputs"):
             return cast("_T", self._measure_checked(work, prepare, checks))
         calls = PlainCalls(work, prepare)

@@ -22,12 +22,6 @@ def current_stream() -> int:
     return int(of_torch or (cupy and cupy.cuda.get_current_stream().ptr) or 0)
 
 
-def refuse_profiler() -> None:
-    """Leave CUPTI to a profiler that is recording, since it serves only one client."""
-    if (torch := sys.modules.get("torch")) and torch.autograd._profiler_enabled():
-        raise CudacostError("torch.profiler is recording; time the call outside its `with` block")
-
-
 def refuse_other_gpu(result: object) -> None:
     """PyTorch follows a tensor to its GPU, while the timers flush and wait for the current one."""
     torch = sys.modules.get("torch")

@@ -13,6 +13,7 @@ from pathlib import Path
 from cudacost.model.errors import CudacostError
 from cudacost.running.binary import find_binary
 from cudacost.running.installation import bundled_bench, publish_wheels
+from cudacost.running.python import torch_profiler
 
 _NAME = "libcudacost-python.so"
 _DONE, _SKIPPED, _FAILED = range(3)
@@ -57,6 +58,8 @@ _FUNCTIONS: dict[str, tuple[type, ...]] = {
     "read_context": (c_void_p, TakeText),
     "open_bench": (c_char_p, c_bool, c_bool, c_void_p),
     "close_bench": (),
+    "ask_before_evicting": (c_void_p,),
+    "keep_cupti_loaded": (c_bool,),
     "start_patching": (),
     "count_accesses": (_Callback,),
     "word": (c_void_p, c_char_p),
@@ -99,6 +102,13 @@ def _enter(
         outcome[0].status = _DONE
 
 
+def _say_if_evictable(answer: "ctypes._Pointer[c_bool]") -> None:
+    answer[0] = torch_profiler.may_be_evicted()
+
+
+_MAY_EVICT = CFUNCTYPE(None, POINTER(c_bool))(_say_if_evictable)
+
+
 @cache
 def library() -> ctypes.CDLL:
     """Load the library that was built or installed with this package."""
@@ -123,6 +133,7 @@ def library() -> ctypes.CDLL:
     for name, arguments in _FUNCTIONS.items():
         function = getattr(loaded, f"cudacost_{name}")
         function.argtypes, function.restype = arguments, _Outcome
+    loaded.cudacost_ask_before_evicting(_MAY_EVICT)
     return loaded
 
 

@@ -54,6 +54,16 @@ def lone_bench(
         yield LoneBench(bench, handle.value)
 
 
+@contextmanager
+def cupti_kept_loaded() -> Iterator[None]:
+    """Unload CUPTI once for all the benches in the block, since each unloading leaks."""
+    call("keep_cupti_loaded", True)
+    try:
+        yield
+    finally:
+        call("keep_cupti_loaded", False)
+
+
 def own_context(commit: Mapping[str, str]) -> Context:
     """Give the context of a result file for what such benches have measured."""
     entries = {

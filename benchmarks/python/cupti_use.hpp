@@ -1,0 +1,14 @@
+// When CUPTI is attached and unloaded, in a process that also runs the user's own work.
+#pragma once
+
+#include "harness/suite.hpp"
+
+namespace cudacost::python {
+
+// Just before a timer's samples.
+void prepare_cupti_for(Timer timer);
+
+// Lets the user's profiler in. A process that `lasts` may time thousands of calls, unlike a run's.
+void release_cupti(bool lasts);
+
+}  // namespace cudacost::python
