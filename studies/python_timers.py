@@ -35,7 +35,7 @@ def doubling(power: int) -> Work:
 
 def recorded_s(work: Work, *, is_cold: bool) -> float:
     l2_bytes = torch.cuda.get_device_properties(0).L2_cache_size
-    zeros = torch.zeros(FLUSH_SIZE_IN_CACHES * l2_bytes // 4, device="cuda")
+    zeros = torch.zeros(FLUSH_SIZE_IN_CACHES * l2_bytes // 4 if is_cold else 0, device="cuda")
     work()
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         for _ in range(RECORDS):

@@ -1,21 +1,17 @@
 """Shows what calls of `cudacost.time` leave behind, and how they take turns with torch.profiler.
 
-It needs a GPU and PyTorch, and prints a Markdown table. Each column should stay as it began.
+It needs a GPU, PyTorch and Triton, and prints a Markdown table. Each column should stay level.
 """
 
 import argparse
-import statistics
 import time
-from collections.abc import Callable
-from functools import partial
 
 import torch
 
 import cudacost
+from python_timers import Work, doubling, recorded_s
 
-LAUNCHES, CHAIN, RECORDS = 2000, 50, 50
-
-Work = Callable[[], object]
+LAUNCHES, CHAIN = 2000, 50
 
 
 def launch_us(work: Work) -> float:
@@ -31,23 +27,12 @@ def launch_us(work: Work) -> float:
     return min(batches) / LAUNCHES * 1e6
 
 
-def recorded_us(work: Work) -> float:
-    """Give the kernel's time by torch.profiler."""
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        for _ in range(RECORDS):
-            work()
-        torch.cuda.synchronize()
-    kernels = [each for each in profile.events() if "elementwise_kernel" in each.name]
-    return float(statistics.median(each.device_time for each in kernels))
-
-
 def main() -> None:
     """Print a row after each thing that could change one."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=10_000)
     calls = parser.parse_args().calls
-    tiny, large = (torch.rand(2**power, device="cuda") for power in (10, 24))
-    launch, kernel = (partial(torch.mul, x, 2, out=torch.empty_like(x)) for x in (tiny, large))
+    launch, kernel = doubling(10), doubling(24)
 
     def row(after: str) -> None:
         free, total = torch.cuda.mem_get_info()
@@ -61,13 +46,13 @@ def main() -> None:
     print("| --- " * 5 + "|")
     row("Nothing")
     row("Two calls")
-    row(f"torch.profiler, which read {recorded_us(kernel):.2f} µs")
+    row(f"torch.profiler, which read {recorded_s(kernel, is_cold=False) * 1e6:.2f} µs")
     row("Two more calls")
     for _ in range(2):
         for _ in range(calls // 2):
             cudacost.time(launch)
         row(f"{calls // 2} more calls")
-    row(f"torch.profiler, which read {recorded_us(kernel):.2f} µs")
+    row(f"torch.profiler, which read {recorded_s(kernel, is_cold=False) * 1e6:.2f} µs")
 
 
 if __name__ == "__main__":

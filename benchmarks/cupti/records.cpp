@@ -128,7 +128,10 @@ void CUPTIAPI read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
 
 }  // namespace
 
-CUptiResult start_records(void (*take)(const Record&), std::span<const CUpti_ActivityKind> others) {
+CUptiResult start_records(CUpti_TimestampCallbackFunc clock_ns, void (*take)(const Record&),
+                          std::span<const CUpti_ActivityKind> others) {
+  if (const CUptiResult error = CUPTI(cuptiActivityRegisterTimestampCallback)(clock_ns))
+    return error;
   taker = take;
   if (const CUptiResult error = CUPTI(cuptiActivityRegisterCallbacks)(give_buffer, read_buffer))
     return error;

@@ -44,7 +44,7 @@ struct Record {
 };
 
 // Records kernels, copies and memsets, and the `others`. CUPTI calls `take` from any thread.
-CUptiResult start_records(void (*take)(const Record&),
+CUptiResult start_records(CUpti_TimestampCallbackFunc clock_ns, void (*take)(const Record&),
                           std::span<const CUpti_ActivityKind> others = {});
 // Once the driver has started. Not every system allows it.
 CUptiResult record_migrations();

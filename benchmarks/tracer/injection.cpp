@@ -56,11 +56,10 @@ void keep(const cupti::Record& record) {
 }
 
 CUptiResult start_recording() {
-  if (const CUptiResult error = CUPTI(cuptiActivityRegisterTimestampCallback)(now_ns)) return error;
   // Each node of a graph gets a record. One for the whole graph would be cheaper, but switching
   // between the two ways gives wrong times.
   constexpr std::array others{CUPTI_ACTIVITY_KIND_JIT, CUPTI_ACTIVITY_KIND_OVERHEAD};
-  return cupti::start_records(keep, others);
+  return cupti::start_records(now_ns, keep, others);
 }
 
 void flush_now_and_then() {

@@ -55,8 +55,9 @@ def test_a_call_leaves_cupti_unloaded_until_that_has_leaked_enough(cupti, timer)
 
 
 def test_the_host_timer_never_samples_with_cupti_loaded(cupti):
-    while not cupti.is_loaded:
+    for _ in range(17):
         cudacost.time(work)
+    assert cupti.is_loaded
     loaded = []
     timing = cudacost.time(lambda: loaded.append(cupti.is_loaded), timer="host")
     assert not any(loaded[2:])

@@ -10,7 +10,7 @@ namespace cudacost {
 
 using fake::state;
 
-bool fake::has_met_cupti() { return state().has_met_cupti; }
+bool fake::has_met_cupti() { return state().cupti.is_loaded || state().cupti.unloadings > 0; }
 
 double additions_per_cycle() { return state().config.additions_per_cycle; }
 
@@ -21,7 +21,7 @@ std::string attach_cupti(bool (*may_evict)()) {
     if (may_evict == nullptr || !may_evict()) return "a profiler holds it";
     use.has_other_client = false;
   }
-  state().has_met_cupti = use.is_attached = use.is_loaded = true;
+  use.is_attached = use.is_loaded = true;
   return "";
 }
 

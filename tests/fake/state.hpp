@@ -84,7 +84,6 @@ struct State {
   decltype(Ledger::uploaded_bytes) uploaded_bytes{};
   decltype(Ledger::uploaded_from_node) uploaded_from_node{};
   std::optional<MemoryPolicy> memory_policy{};  // Once it has been set.
-  bool has_met_cupti = false;
   CuptiUse cupti{};
   std::optional<std::vector<StreamCall>> calls{};     // While CUPTI listens.
   std::optional<std::vector<Activity>> activities{};  // While it records.

@@ -219,10 +219,7 @@ std::string stop_hearing_others() {
   return work != calls.end() ? work->name : "";
 }
 
-void start_recording() {
-  require(CUPTI(cuptiActivityRegisterTimestampCallback)(steady_wall_ns));
-  require(cupti::start_records(keep));
-}
+void start_recording() { require(cupti::start_records(steady_wall_ns, keep)); }
 
 std::vector<Activity> take_activities() {
   require(cupti::flush_records(true));
