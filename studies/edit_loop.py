@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import torch
@@ -39,8 +40,9 @@ def python_in(folder: Path, *arguments: str) -> tuple[float, str]:
     return time.perf_counter() - start, done.stdout
 
 
-def commands(folder: Path, repeats: int) -> Rows:
+def commands(folder: Path, repeats: int, flags: list[str]) -> Rows:
     """Run `run` and `ab` on the example, in a repository of its own with nothing changed."""
+    folder.mkdir()
     shutil.copy(EXAMPLE, folder)
     git = ["git", "-c", "user.name=study", "-c", "user.email=study@example.invalid"]
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add the example"]):
@@ -51,10 +53,10 @@ def commands(folder: Path, repeats: int) -> Rows:
 
     imports, _ = python_in(folder, "-c", "import torch, triton")
     yield "Importing PyTorch and Triton", f"{imports:.1f} s"
+    yield "`run`, the whole file", f"{command('run', '--out', '../run.json')[0]:.1f} s"
     for what, chosen in (("one case", ["--filter", ONE_CASE]), ("the whole file", [])):
-        with tempfile.TemporaryDirectory() as out:
-            yield f"`run`, {what}", f"{command('run', '--out', f'{out}/r.json', *chosen)[0]:.1f} s"
-        runs = [command("ab", "HEAD", ".", "--format", "json", *chosen) for _ in range(repeats)]
+        call = "ab", "HEAD", ".", "--format", "json", *chosen, *flags
+        runs = [command(*call) for _ in range(repeats)]
         verdicts = [case["verdict"] for _, text in runs for case in json.loads(text)["cases"]]
         yield f"`ab`, {what}", ", ".join(f"{seconds:.1f} s" for seconds, _ in runs)
         yield f"Verdicts of `ab`, {what}", tally(verdicts)
@@ -71,6 +73,13 @@ def comparisons(count: int) -> Rows:
         seconds.append(time.perf_counter() - start)
     yield "`cudacost.compare` of two, median", f"{statistics.median(seconds):.2f} s"
     yield "Verdicts of `cudacost.compare`", tally(verdicts)
+    softmax, checked = partial(torch.softmax, dim=1), []
+    inputs = partial(torch.randn, 4096, 1024, device="cuda")
+    for _ in range(3):
+        start = time.perf_counter()
+        cudacost.compare({"one": softmax, "other": softmax}, inputs=inputs, reference=softmax)
+        checked.append(time.perf_counter() - start)
+    yield "`cudacost.compare` of two, verified, median", f"{statistics.median(checked):.2f} s"
 
 
 def tally(verdicts: list[str]) -> str:
@@ -84,13 +93,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=2, help="of each ab")
     parser.add_argument("--comparisons", type=int, default=300)
+    parser.add_argument("flags", nargs="*", help="for ab, after --")
     options = parser.parse_args()
     print("| What | Result |\n| --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         # The commands come first, since a context in this process would mark their GPU as shared.
-        for rows in (commands(Path(folder), options.repeats), comparisons(options.comparisons)):
-            for what, result in rows:
-                print(f"| {what} | {result} |", flush=True)
+        rows = chain(
+            commands(Path(folder, "project"), options.repeats, options.flags),
+            comparisons(options.comparisons),
+        )
+        for what, result in rows:
+            print(f"| {what} | {result} |", flush=True)
 
 
 if __name__ == "__main__":

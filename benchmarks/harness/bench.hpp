@@ -154,7 +154,7 @@ class Bench {
   // given to moves, computes and processes.
   void repeats(int count);
   // Asks for this many samples before the usual time is up, as p99 needs 100.
-  void wants_samples(std::size_t count) { wanted_samples_ = count; }
+  void wants_samples(std::size_t count) { wanted_samples_ = count, has_chosen_samples_ = true; }
   // The bytes, floating-point operations and items of one sample, from which its rates derive.
   void moves(std::size_t bytes) { amounts_["bytes_per_second"] = static_cast<double>(bytes); }
   // With no type, the ceiling is that of the operands, or of the result that is verified.
@@ -202,6 +202,9 @@ class Bench {
   void launched(std::string kernel_facts) { kernel_facts_ = std::move(kernel_facts); }
   // Set-up has chosen among kernels by timing them, so a rehearsal may have met others.
   void has_tuned_kernels() { has_tuned_kernels_ = true; }
+  void usually_takes(std::size_t samples) {
+    if (!has_chosen_samples_) wanted_samples_ = samples;
+  }
   bool is_timed() const;
   // The two halves of `measure`. The second says whether it has called the work.
   void take_stream_samples(const StreamWork& work, const std::function<void()>& prepare);
@@ -268,6 +271,7 @@ class Bench {
   Params params_;
   bool uses_gpu_;
   std::size_t wanted_samples_;
+  bool has_chosen_samples_ = false;
   std::optional<cudaStream_t> stream_;
   bool is_warm_ = false;
   int repeats_ = 1;

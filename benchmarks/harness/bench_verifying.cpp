@@ -39,6 +39,7 @@ void Bench::measure_stream_work(const StreamWork& work, const std::function<void
   const Stream own = make_stream();
   const AtScopeEnd restores(
       [&, given = std::exchange(stream_, stream_.value_or(own))] { stream_ = given; });
+  calls.start(*this);
   take_stream_samples([&](cudaStream_t stream) { calls.work(stream); }, [&] { calls.prepare(); });
   calls.finish(*this);
   sustain(work, calls.with_rewind(prepare));

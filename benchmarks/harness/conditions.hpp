@@ -48,6 +48,9 @@ struct Conditions {
 // does the asking: cuInit cannot be undone, and would keep the GPU awake through the cold cases.
 Machine survey_machine(std::optional<int> device_to_try);
 
+// Once a fork of this process has found a GPU that works, later forks take its word.
+void share_survey_between_forks();
+
 // For a process that uses CUDA already, whose forked child could not.
 Machine survey_in_this_process();
 

@@ -160,7 +160,9 @@ extern "C" Outcome cudacost_measure_checked(Bench* bench, cudaStream_t stream, C
          .prepare = prepare_of(prepare),
          .demands = demands_of(relative, absolute, allows_trivial),
          .stays_warm = bench->stays_warm(),
-         .work_chooses_types = true});
+         .work_chooses_types = true,
+         .is_one_round = is_in_turns()});
+    calls.start(*bench);
     measure(
         *bench, stream, [&](cudaStream_t given) { calls.work(given); }, [&] { calls.prepare(); });
     calls.finish(*bench);

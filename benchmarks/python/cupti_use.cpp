@@ -8,7 +8,7 @@ namespace {
 
 // CUPTI may slow launches until it is unloaded, but 13.0 leaks 0.6 MiB of GPU memory each time.
 int spare_unloadings = 16;
-bool is_kept_loaded = false;
+bool takes_turns = false;
 void (*ask_python)(bool* may_evict) = nullptr;
 
 bool may_evict() {
@@ -32,20 +32,21 @@ void release_cupti(bool lasts) {
   detach_cupti();
   if (!lasts) {
     unload_cupti();
-  } else if (!is_kept_loaded && spare_unloadings > 0 && unload_cupti()) {
+  } else if (!takes_turns && spare_unloadings > 0 && unload_cupti()) {
     --spare_unloadings;
   }
 }
+
+bool is_in_turns() { return takes_turns; }
 
 extern "C" Outcome cudacost_ask_before_evicting(void (*ask)(bool*)) {
   return outcome_of([&] { ask_python = ask; });
 }
 
-// Between benches that count as one.
-extern "C" Outcome cudacost_keep_cupti_loaded(bool keeps) {
+extern "C" Outcome cudacost_take_turns(bool starts) {
   return outcome_of([&] {
-    is_kept_loaded = keeps;
-    if (!keeps) release_cupti(true);
+    takes_turns = starts;
+    if (!starts) release_cupti(true);
   });
 }
 

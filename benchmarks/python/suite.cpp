@@ -1,6 +1,7 @@
 // A file of Python cases as a benchmark program.
 #include <benchmark/benchmark.h>
 
+#include "harness/conditions.hpp"
 #include "harness/handles.hpp"
 #include "harness/run.hpp"
 #include "harness/runner/run_context.hpp"
@@ -45,6 +46,8 @@ extern "C" int cudacost_run(int argc, char** argv, const char* const* commit, Ca
     call(add_cases, &suite);
   });
 }
+
+extern "C" Outcome cudacost_share_survey() { return outcome_of(share_survey_between_forks); }
 
 // The entries of a result file's context, for what this process has measured outside any run.
 extern "C" Outcome cudacost_read_context(const char* const* commit, TakeText take) {

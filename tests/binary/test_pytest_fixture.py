@@ -100,6 +100,12 @@ def test_only_a_test_that_passes_keeps_its_time(run_tests, command):
         assert (cases[name]["status"], reason in cases[name]["message"]) == (status, True), name
 
 
+def test_a_wrong_kernel_is_shown_by_the_users_line_and_none_of_ours(run_tests):
+    shown = run_tests("\ndef test_it(cudacost_bench): measure(cudacost_bench, factor=3)", status=1)
+    assert ">       bench.measure(work" in shown.stdout
+    assert "running/python" not in shown.stdout
+
+
 def test_a_case_that_is_named_warm_is_warm(run_tests):
     source = """
         kept_warm = []

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import time
 
 import numpy as np
 import pytest
@@ -88,3 +89,15 @@ def test_a_function_that_ruins_the_process_is_the_one_blamed():
 def test_a_wrong_call_is_refused_before_anything_runs(functions, cause):
     with pytest.raises(CudacostError, match=cause):
         cudacost.compare(functions)
+
+
+def test_the_rounds_together_check_calls_enough_and_no_round_checks_that_many():
+    checked = []
+    functions = {"one": taking(100), "other": taking(100)}
+    cudacost.compare(
+        functions,
+        prepare=lambda: time.sleep(0.001),  # Or else a round's 10 ms would hold any number.
+        inputs=CHECKS["inputs"],
+        reference=lambda x: checked.append(x) or 2 * x,
+    )
+    assert 64 <= len(checked) / len(functions) <= 300

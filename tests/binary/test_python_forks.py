@@ -128,4 +128,15 @@ def test_each_side_of_ab_forks_from_its_own_code(command):
     commit()
     module("kernel", "US_EACH = 200")
     assert "2.000" in command("ab", "HEAD", ".", "--binary=bench.py", status=1).stdout
-    assert len(imports_of("kernel")) == 4  # For each side, its server and the check of its files.
+    assert len(imports_of("kernel")) == 2
+
+
+def test_ab_times_no_process_under_its_watcher(command):
+    tracer = "int(open('/proc/self/status').read().split('TracerPid:')[1].split()[0])"
+    cases(f"import os\nprint({tracer}, file=open({str(Path('../tracers').resolve())!r}, 'a'))")
+    commit()
+    command("ab", "HEAD", ".", "--binary=bench.py", "--budget=0")
+    watched = [each != "0" for each in Path("../tracers").read_text().split()]
+    assert watched[0]
+    assert watched == sorted(watched, reverse=True)
+    assert watched.count(False) >= 10

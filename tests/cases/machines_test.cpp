@@ -3,7 +3,9 @@
 
 #include <fstream>
 
+#include "harness/conditions.hpp"
 #include "harness/harness.hpp"
+#include "harness/system/forked.hpp"
 #include "harness/system/scratch_folder.hpp"
 #include "program.hpp"
 
@@ -240,6 +242,23 @@ TEST_F(Machines, ManagedMemoryIsAllocatedWhereItCannotBePrefetched) {
   expect_clean(outcome);
   for (const Result& result : outcome.results) EXPECT_EQ(result.problem(), "") << result.name;
   EXPECT_THAT(first("^memory/first_touch/by:prefetch").problem(), StartsWith("skipped: "));
+}
+
+TEST(Survey, ASoundOneServesLaterForksThatTryNoOtherDevice) {
+  const auto counts = filled_by_child<std::size_t>(5, [](std::span<std::size_t> found) {
+    share_survey_between_forks();
+    const auto by_fork = [](int gpus, std::optional<int> device) {
+      fake::reset(fake::machine_with(gpus));
+      const auto count = [&](std::span<std::size_t> own) {
+        own[0] = survey_machine(device).gpus.size();
+      };
+      return filled_by_child<std::size_t>(1, count).values.front();
+    };
+    std::ranges::copy(std::array{by_fork(0, 0), by_fork(2, 0), by_fork(3, 0),
+                                 by_fork(3, std::nullopt), by_fork(3, 1)},
+                      found.begin());
+  });
+  EXPECT_THAT(counts.values, testing::ElementsAre(0, 2, 2, 2, 3));
 }
 
 }  // namespace

@@ -175,8 +175,8 @@ void start_patching() {
   try {
     if (!library().is_loaded()) {
       throw Skip(
-          "libsanitizer-public.so was not found; install NVIDIA's wheel nvidia-cuda-sanitizer-api, "
-          "and add its folder to LD_LIBRARY_PATH");
+          "libsanitizer-public.so was not found; pip install nvidia-cuda-sanitizer-api, "
+          "or add its folder to LD_LIBRARY_PATH");
     }
     Sanitizer_SubscriberHandle subscriber = nullptr;
     require(SANITIZER(sanitizerSubscribe, &subscriber, hear, nullptr), "sanitizerSubscribe");

@@ -115,13 +115,30 @@ Machine machine_of(const Findings& findings) {
           .obstacle = findings.obstacle.data()};
 }
 
+struct SoundSurvey {
+  std::optional<int> device_tried;
+  Findings findings;
+};
+
+std::optional<SoundSurvey>* of_earlier_fork = nullptr;
+
 }  // namespace
 
+void share_survey_between_forks() {
+  of_earlier_fork = shared_with_forks<std::optional<SoundSurvey>>(1).data();
+}
+
 Machine survey_machine(std::optional<int> device_to_try) {
+  if (of_earlier_fork != nullptr && of_earlier_fork->has_value()) {
+    const auto& [device_tried, findings] = **of_earlier_fork;
+    if (!device_to_try || device_to_try == device_tried) return machine_of(findings);
+  }
   const auto [values, crashed] = filled_by_child<Findings>(
       1, [&](std::span<Findings> shared) { gather(shared.front(), device_to_try); });
   Machine machine = machine_of(values.front());
   if (crashed) machine.obstacle = "CUDA crashed while starting; check nvidia-smi";
+  if (of_earlier_fork != nullptr && machine.obstacle.empty())
+    of_earlier_fork->emplace(SoundSurvey{device_to_try, values.front()});
   return machine;
 }
 

@@ -8,12 +8,18 @@ namespace cudacost {
 namespace {
 
 constexpr std::size_t wanted_calls = 64;  // For a race that strikes only now and then.
+// Those calls are made anyway, and timing most of them halves the noise of the median.
+constexpr std::size_t timed_calls = 45;
 constexpr std::size_t wanted_sets = 3;
 constexpr int spare_references = 4;
 
 void settle() { check(cudaDeviceSynchronize()); }
 
 }  // namespace
+
+void CheckedCalls::start(Bench& bench) const {
+  if (!setup_.is_one_round) bench.usually_takes(timed_calls);
+}
 
 void CheckedCalls::get_ready(Step step, bool primes) {
   check_last_call();
@@ -120,7 +126,8 @@ void CheckedCalls::finish(Bench& bench) {
   // Work that remembers its last inputs by their address would have skipped each warm timed call.
   if (setup_.stays_warm) check_one(Step::refill);
   const SamplingPlan plan{.min_seconds = 0, .patience_seconds = 0.1};
-  for (const Stopwatch more; !is_enough(plan, wanted_calls, calls_, more.seconds());)
+  const std::size_t wanted = setup_.is_one_round ? wanted_sets : wanted_calls;
+  for (const Stopwatch more; !is_enough(plan, wanted, calls_, more.seconds());)
     check_one(Step::renew);
   checker_.require_that_it_could_fail();
   bench.conclude(first_sets_.size() < wanted_sets ? Proof::same_inputs : Proof::fresh_inputs,

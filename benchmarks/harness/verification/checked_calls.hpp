@@ -27,10 +27,13 @@ class CheckedCalls {
     Demands demands;
     bool stays_warm;
     bool work_chooses_types;
+    bool is_one_round = false;  // Of several, whose samples together are calls enough.
   };
 
   explicit CheckedCalls(Setup setup) : setup_(std::move(setup)), checker_(setup_.demands) {}
 
+  // Before the samples.
+  void start(Bench& bench) const;
   // These two take the place of the case's own.
   void prepare() { get_ready(Step::renew, calls_ >= unprimed_calls); }
   void work(cudaStream_t stream);

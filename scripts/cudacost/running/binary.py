@@ -102,7 +102,7 @@ def execute(
         _follow(process, (take_line, take_message))
         ended = EndedProcess(process.wait(), b"".join(lines), tuple(messages))
     if forks:
-        forks.note(binary, variables, ended.output)
+        forks.note(binary, ended.output)
     return ended
 
 

@@ -2,6 +2,7 @@
 
 It runs as a script, with no package: `watcher.py LOG COMMAND...`. Each entry of the log is one
 of the letters below, a path and a zero byte. Where ptrace is forbidden, the command runs unseen.
+A command that opens the log ends the watch: the log is then whole, and the command runs on freely.
 """
 
 import ctypes
@@ -46,30 +47,42 @@ _ptrace.argtypes = (ctypes.c_long, ctypes.c_long, ctypes.c_void_p, ctypes.c_void
 
 
 class _Watcher:
-    def __init__(self, machine: _Machine) -> None:
-        self.status = 0
+    def __init__(self, machine: _Machine, log: Path) -> None:
         self._machine = machine
+        self._log = log
+        self._entries: set[str] = set()
         self._registers = (ctypes.c_long * 64)()
         self._span = (ctypes.c_size_t * 2)(ctypes.addressof(self._registers), 0)
 
-    def entries(self, command: int) -> Iterator[str]:
-        """Follow the command until it ends."""
+    def follow(self, command: int) -> int:
+        """Give the command's status, once it has ended."""
         while True:
             thread, status = _next_change()
             if not os.WIFSTOPPED(status):
                 if thread == command:
-                    self.status = os.waitstatus_to_exitcode(status)
-                    return
+                    self._save()
+                    return os.waitstatus_to_exitcode(status)
                 continue
-            stop = os.WSTOPSIG(status)
+            stop, seen = os.WSTOPSIG(status), []
             with suppress(OSError):
                 if stop == _SYSCALL_STOP:
-                    yield from self._at_call(thread)
+                    seen = list(self._at_call(thread))
                 elif stop == signal.SIGTRAP:
                     _ptrace(_SETOPTIONS, thread, 0, _FOLLOW_FORKS_AND_EXECS)
-                    yield f"{READ}{Path(f'/proc/{thread}/exe').readlink()}"
+                    seen = [f"{READ}{Path(f'/proc/{thread}/exe').readlink()}"]
+            if thread == command and seen == [f"{READ}{self._log}"]:
+                self._save()
+                _ptrace(_DETACH, thread, 0, 0)
+                continue
+            self._entries.update(seen)
             is_ours = stop in {_SYSCALL_STOP, signal.SIGTRAP, signal.SIGSTOP}
             _ptrace(_SYSCALL, thread, 0, 0 if is_ours else stop)
+
+    def _save(self) -> None:
+        if self._entries:  # After the watch, the log may be gone.
+            with self._log.open("ab") as file:
+                file.writelines(os.fsencode(entry) + b"\0" for entry in self._entries)
+        self._entries.clear()
 
     def _at_call(self, thread: int) -> Iterator[str]:
         machine, registers = self._machine, self._registers
@@ -119,15 +132,12 @@ def _main(log: str, *command: str) -> int:
             signal.signal(ignored_by_python, signal.SIG_DFL)
         os.execvp(command[0], command)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # The command gets it too, and through us.
-    watcher = _Watcher(machine)
-    entries = set(watcher.entries(child))
-    with Path(log).open("ab") as file:
-        file.writelines(os.fsencode(entry) + b"\0" for entry in entries)
-    if watcher.status < 0:
+    status = _Watcher(machine, Path(log).resolve()).follow(child)
+    if status < 0:
         with suppress(OSError):
-            signal.signal(-watcher.status, signal.SIG_DFL)
-        signal.raise_signal(-watcher.status)
-    return watcher.status
+            signal.signal(-status, signal.SIG_DFL)
+        signal.raise_signal(-status)
+    return status
 
 
 if __name__ == "__main__":

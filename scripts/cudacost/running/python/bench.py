@@ -17,6 +17,8 @@ WORD = re.compile(r"[\w.+-]+", re.ASCII)
 
 Arithmetic = Literal["f32", "f64", "f64_tensor", "tf32", "f16", "bf16", "fp8"]
 
+__tracebackhide__ = True
+
 _T = TypeVar("_T")
 _MOST = 2.0**63
 _MOST_TIMES = 2**31

@@ -20,8 +20,9 @@ from multiprocessing.reduction import recv_handle
 from pathlib import Path
 from typing import Any, NoReturn
 
-from cudacost.running.installation import bundled_bench
+from cudacost.model.errors import CudacostError
 from cudacost.running.python import frameworks, program
+from cudacost.running.python.library import call
 from cudacost.running.python.sources import Sources
 
 _STREAMS = (1, 2)
@@ -40,7 +41,8 @@ def main() -> NoReturn:
     if unsafe is not None:
         _leave(0)
     frameworks.warm_compilers()
-    bundled_bench()  # Or else each fork would ask nvidia-smi.
+    with suppress(CudacostError):  # Each fork then says why.
+        call("share_survey")
     sys.stderr.flush()
     printed = os.pread(2, os.fstat(2).st_size, 0)
     gc.freeze()  # The collection after each case would walk the whole framework.
@@ -56,7 +58,11 @@ def main() -> NoReturn:
 def _serve(connection: Connection) -> list[str]:
     """Return only in a fork, with its flags."""
     while True:
-        flags, variables = connection.recv()
+        if isinstance(request := connection.recv(), Path):
+            request.open("rb").close()  # The watcher's log, so the watcher lets go.
+            connection.send(None)
+            continue
+        flags, variables = request
         streams = [recv_handle(connection) for _ in _STREAMS]
         if (fork := os.fork()) == 0:
             _become_own_process(connection, streams)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from cudacost.model.errors import MeasurementError
+from cudacost.running import watcher
 from cudacost.running.children import Process, guarded, start, suspended_with_us, watched_if_asked
 from cudacost.running.python.launch import is_file_of_cases, python_calling
 
@@ -49,12 +50,13 @@ class Forks:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._servers: dict[_Key, Connection | None] = {}
+        self._timing_host: set[Path] = set()
 
     def child(
         self, file: Path, flags: Sequence[str], variables: Mapping[str, str]
     ) -> AbstractContextManager[Process] | None:
         """Give None for a program that must start afresh."""
-        if not is_file_of_cases(file):
+        if file in self._timing_host or not is_file_of_cases(file):
             return None
         key = _key(file, variables)
         if key not in self._servers:
@@ -64,10 +66,20 @@ class Forks:
         own = {name: text for name, text in variables.items() if name == _JOURNAL}
         return _forked(server, flags, own)
 
-    def note(self, file: Path, variables: Mapping[str, str], output: bytes) -> None:
+    def note(self, file: Path, output: bytes) -> None:
         """Forks share one layout in memory, which would hide how the host's times vary."""
         if b"timer=host" in output:
-            self._servers[_key(file, variables)] = None
+            self._timing_host.add(file)
+
+    def end_watch(self, log: str) -> None:
+        """Make a watcher's log whole, and keep its servers for processes that are not watched."""
+        asked = watcher.LOG, log
+        for file, variables in [key for key in self._servers if asked in key[1]]:
+            if server := self._servers.pop((file, variables)):
+                with suppress(EOFError, ConnectionError):  # It is dead, and so the log is written.
+                    server.send(Path(log))
+                    server.recv()
+                    self._servers[file, variables - {asked}] = server
 
     def _server(self, file: Path, variables: Mapping[str, str]) -> Connection | None:
         """After an import that cannot be forked, try again with those before it."""

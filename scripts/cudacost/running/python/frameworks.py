@@ -5,6 +5,7 @@ import platform
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -137,10 +138,13 @@ def leave_no_trace() -> None:
 
 
 def warm_compilers() -> None:
-    """Triton hashes its own files before it looks in its cache, and keeps that hash in memory."""
+    """Do what Triton does before its first launch: hash its own files, and import Gluon."""
     for name in ("triton.runtime.cache", "triton.compiler.compiler"):
         with suppress(Exception):  # It is private to Triton, and only saves time.
             sys.modules[name].triton_key()
+    if "triton" in sys.modules:
+        with suppress(Exception):
+            import_module("triton.experimental.gluon.nvidia.hopper")
 
 
 def versions() -> dict[str, str]:

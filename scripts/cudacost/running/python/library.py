@@ -15,6 +15,8 @@ from cudacost.running.binary import find_binary
 from cudacost.running.installation import bundled_bench, publish_wheels
 from cudacost.running.python import torch_profiler
 
+__tracebackhide__ = True  # For pytest, which then shows the line of the test.
+
 _NAME = "libcudacost-python.so"
 _DONE, _SKIPPED, _FAILED = range(3)
 
@@ -56,10 +58,11 @@ _FUNCTIONS: dict[str, tuple[type, ...]] = {
     "add_axis": (c_void_p, c_char_p, c_char_p, c_char_p),
     "add_counter": (c_void_p, c_char_p, c_char_p, c_char_p),
     "read_context": (c_void_p, TakeText),
+    "share_survey": (),
     "open_bench": (c_char_p, c_bool, c_bool, c_void_p),
     "close_bench": (),
     "ask_before_evicting": (c_void_p,),
-    "keep_cupti_loaded": (c_bool,),
+    "take_turns": (c_bool,),
     "start_patching": (),
     "count_accesses": (_Callback,),
     "word": (c_void_p, c_char_p),

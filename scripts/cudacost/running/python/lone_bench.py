@@ -55,13 +55,13 @@ def lone_bench(
 
 
 @contextmanager
-def cupti_kept_loaded() -> Iterator[None]:
-    """Unload CUPTI once for all the benches in the block, since each unloading leaks."""
-    call("keep_cupti_loaded", True)
+def as_one_measurement() -> Iterator[None]:
+    """Let the benches in the block share their checked calls, and one unloading of CUPTI."""
+    call("take_turns", True)
     try:
         yield
     finally:
-        call("keep_cupti_loaded", False)
+        call("take_turns", False)
 
 
 def own_context(commit: Mapping[str, str]) -> Context:

@@ -9,6 +9,8 @@ from cudacost.model.errors import CudacostError
 from cudacost.model.records import UNKNOWN
 from cudacost.running.revisions.git import head_entries, listed, top_of
 
+_NOT_THE_PROJECTS = {*sys.stdlib_module_names, "cudacost"}
+
 
 class Sources:
     """The work tree that tracks a file, if one does."""
@@ -17,6 +19,7 @@ class Sources:
         self.root: Path | None = None
         self.commit = dict.fromkeys(("git_commit", "git_commit_date", "git_dirty"), UNKNOWN)
         self._tracked: dict[str, list[PurePosixPath]] = defaultdict(list)
+        self._cleared: set[tuple[str, str]] = set()
         try:
             root = top_of(file.parent)
             names = listed(root, "ls-files", "-z", "*.py")
@@ -33,9 +36,10 @@ class Sources:
         if self.root is None:
             return
         for name, module in list(sys.modules.items()):
-            package = name.partition(".")[0]
             file = vars(module).get("__file__") if hasattr(module, "__dict__") else None
-            if not isinstance(file, str) or package in {*sys.stdlib_module_names, "cudacost"}:
+            if not isinstance(file, str) or (name, file) in self._cleared:
+                continue
+            if name.partition(".")[0] in _NOT_THE_PROJECTS:
                 continue
             own = [self.root / path for path in self._counterparts(name, PurePosixPath(file))]
             if own and not any(each.is_file() and filecmp.cmp(file, each, False) for each in own):
@@ -44,6 +48,7 @@ class Sources:
                     f"{own[0].relative_to(self.root)}; install the project again, or add its "
                     "folder to sys.path at the top of the benchmark file"
                 )
+            self._cleared.add((name, file))
 
     def _counterparts(self, name: str, file: PurePosixPath) -> list[PurePosixPath]:
         is_package = file.stem == "__init__"

@@ -6,7 +6,7 @@ from typing import NoReturn
 from cudacost.formats.declarations import with_declarations
 from cudacost.model.errors import CudacostError
 from cudacost.model.records import Case, Context, Repetition, Run, Status
-from cudacost.running.python.lone_bench import cupti_kept_loaded
+from cudacost.running.python.lone_bench import as_one_measurement
 from cudacost.running.python.problems import row_of
 from cudacost.running.python.timing import Cache, Timer, Work, measure
 
@@ -14,7 +14,7 @@ from cudacost.running.python.timing import Cache, Timer, Work, measure
 ROUNDS = 10
 
 
-@cupti_kept_loaded()
+@as_one_measurement()
 def in_turns(works: Mapping[str, Work], timer: Timer, cache: Cache) -> Sequence[Case]:
     """Give a repetition for each round. What the first raises is raised, and others drop out."""
     rows: dict[str, list[Repetition]] = {name: [] for name in works}

@@ -15,7 +15,7 @@ from cudacost.model.messages import Relay, say
 from cudacost.model.records import Status
 from cudacost.running import watcher
 from cudacost.running.program import FILTER
-from cudacost.running.python.forks import forking
+from cudacost.running.python.forks import current
 from cudacost.running.python.launch import import_folders
 from cudacost.running.revisions.git import git
 from cudacost.running.revisions.strays import Opened, Stray, StrayFinder, import_folder
@@ -114,10 +114,11 @@ def _rehearse(tree: Tree, flags: Sequence[str], variables: Mapping[str, str]) ->
         # The timed processes will give the same messages.
         runner = Runner(tree.programs, flags, lambda _: None, tree.revision.stamp, watched)
         try:
-            with forking():  # Its server ends here, and the log is then whole.
-                has_failed = all(case.status is not Status.OK for case in runner.once().cases)
+            has_failed = all(case.status is not Status.OK for case in runner.once().cases)
         except CudacostError:
             has_failed = True
+        for forks in current:
+            forks.end_watch(log.name)
         return _Rehearsal(variables, Opened.from_log(Path(log.name)), has_failed)
 
 
