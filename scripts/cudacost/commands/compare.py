@@ -16,6 +16,7 @@ from cudacost.commands.options import (
     Labels,
     Metrics,
     Output,
+    PricesFile,
     RuleOut,
     Strict,
     Threshold,
@@ -30,7 +31,9 @@ from cudacost.output.tables.comparison import comparison_document
 
 
 def compare(
-    base: Annotated[Path, typer.Argument(metavar="BASE", help="A result file, or a folder.")],
+    base: Annotated[
+        Path, typer.Argument(metavar="BASE", help="A result file, a folder, or a profile.")
+    ],
     others: Annotated[
         list[Path], typer.Argument(metavar="NEW...", help="Each file or folder is one side.")
     ],
@@ -42,9 +45,27 @@ def compare(
     rule_out: RuleOut = None,
     allowed: Allowed = None,
     labels: Labels = None,
+    prices: PricesFile = None,
     output: Output = Format.TABLE,
 ) -> None:
-    """Give each case's ratio to BASE, with an interval and a verdict."""
+    """Give each case's ratio to BASE, with a verdict, or what changed between two profiles."""
+    from cudacost.formats.recordings import is_profile  # noqa: PLC0415
+
+    if profile := next(filter(is_profile, [base, *others]), None):
+        given = {
+            "--filter": pattern,
+            "--metric": metrics,
+            "--threshold": threshold,
+            "--strict": strict or None,
+            "--rule-out": rule_out,
+            "--allow": allowed,
+            "--label": labels,
+        }
+        if flag := next((flag for flag, value in given.items() if value is not None), None):
+            raise CudacostError(f"{flag} is for result files, and {profile} is a profile")
+        raise typer.Exit(_compare_profiles([base, *others], prices, output))
+    if prices:
+        raise CudacostError("--prices is for traces of torch.profiler or Nsight Systems")
     policy = policy_of(threshold, rule_out, allowed, metrics)
     sides = _labelled_sides([base, *others], labelled(labels))
     first, *rest = _filtered(sides, pattern) if pattern else sides
@@ -53,6 +74,19 @@ def compare(
     remedies = [line for each in comparisons for line in advice(each)]
     print_document(comparison_document(comparisons, output, remedies), output)
     raise typer.Exit(exit_status(comparisons, strict=strict))
+
+
+def _compare_profiles(paths: Sequence[Path], prices: Path | None, output: Format) -> int:
+    from cudacost.analysis.profiles.changes import changes_between  # noqa: PLC0415
+    from cudacost.analysis.profiles.findings import diagnose  # noqa: PLC0415
+    from cudacost.formats.recordings import read_profile  # noqa: PLC0415
+    from cudacost.output.tables.profile_changes import changes_document  # noqa: PLC0415
+
+    if len(paths) != 2:
+        raise CudacostError("give two profiles: the one before a change, and the one after")
+    changes = changes_between(*(diagnose(read_profile(path, prices)) for path in paths))
+    print_document(changes_document(changes, output), output)
+    return changes.status
 
 
 def _labelled_sides(paths: Sequence[Path], labels: Mapping[Path, str]) -> list[Side]:

@@ -40,6 +40,15 @@ ResultFile = Annotated[
 ]
 Anonymous = Annotated[bool, typer.Option("--anonymous", help="Leave the host's name out.")]
 
+PricesFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--prices",
+        metavar="FILE",
+        help="For another profiler's trace: a result of `cudacost run` on its machine.",
+    ),
+]
+
 Threshold = Annotated[
     float | None,
     typer.Option(

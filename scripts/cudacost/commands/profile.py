@@ -7,13 +7,14 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 from typer.core import TyperCommand
 
-from cudacost.commands.options import Output, ResultFile
+from cudacost.commands.options import PricesFile
 from cudacost.commands.run import new_result_path
 from cudacost.formats.files import check_writable, write_whole
 from cudacost.model.errors import CudacostError, MeasurementError
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
 
 _PROGRAM = "cudacost.program"
 _KILLED = 128
+_TIMELINE = "perfetto"
+
+_Shown = StrEnum("_Shown", [*(each.value for each in Format), _TIMELINE])  # type: ignore[misc]
 
 
 class ProfileCommand(TyperCommand):
@@ -44,23 +48,40 @@ def profile(
     context: typer.Context,
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="FILE | -- PROGRAM ARGS...", help="A saved profile, or a program."),
+        typer.Argument(
+            metavar="FILE | -- PROGRAM ARGS...",
+            help="A saved profile, a trace of torch.profiler, an SQLite export of Nsight Systems, "
+            "or a program.",
+        ),
     ] = None,
     *,
-    out: ResultFile = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="For a program's profile, or a timeline. Default: a new file under ./runs, or "
+            "standard output.",
+        ),
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace --out if it exists.")] = False,
     within: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Keep only this NVTX range or record_function."),
     ] = None,
-    output: Output = Format.TABLE,
+    prices: PricesFile = None,
+    shown: Annotated[
+        _Shown, typer.Option("--format", help="How to print. perfetto is a timeline.")
+    ] = _Shown(Format.TABLE),  # noqa: B008
 ) -> None:
     """Find where your own program's time goes, and what each cure would save."""
     command: list[str] | None = context.meta.get(_PROGRAM)
     if command and not words:
+        if shown == _TIMELINE or prices:
+            given = "--prices" if prices else f"--format {_TIMELINE}"
+            raise CudacostError(f"{given} is for a file, as in: cudacost profile FILE {given}")
         path = out or new_result_path().with_suffix(".profile")
         _check_place(path, overwrite=force)
-        raise typer.Exit(_run(command, path, within, output, overwrite=force))
+        raise typer.Exit(_run(command, path, within, Format(shown), overwrite=force))
     if not words or command is not None:
         raise CudacostError("give either a saved profile, or `--` and then a program")
 
@@ -71,9 +92,35 @@ def profile(
     path = Path(words[0])
     if not is_profile(path) and (words[1:] or (path.is_file() and os.access(path, os.X_OK))):
         raise CudacostError(f"put `--` before a program: cudacost profile -- {shlex.join(words)}")
-    if words[1:] or out:
-        raise CudacostError(f"{'--out' if out else words[1]}: a saved profile is only read, alone")
-    _show(read_profile(path), within, output, sys.stdout)
+    if words[1:] or (out and shown != _TIMELINE):
+        raise CudacostError(
+            f"{words[1] if words[1:] else '--out'}: a saved profile is only read, alone"
+        )
+    if shown == _TIMELINE:
+        _write_timeline(path, prices, within, out, overwrite=force)
+    else:
+        _show(read_profile(path, prices), within, Format(shown), sys.stdout)
+
+
+def _write_timeline(
+    path: Path, prices: Path | None, within: str | None, out: Path | None, *, overwrite: bool
+) -> None:
+    from cudacost.analysis.profiles.findings import diagnose  # noqa: PLC0415
+    from cudacost.formats.recordings import read_profile  # noqa: PLC0415
+    from cudacost.output.renderers.perfetto import timeline_json  # noqa: PLC0415
+
+    if out:
+        if out.exists() and any(out.samefile(each) for each in (path, prices) if each):
+            raise CudacostError(f"{out}: that is an input; choose another --out")
+        _check_place(out, overwrite=overwrite)
+    diagnosis = diagnose(read_profile(path, prices), within)
+    content = timeline_json(diagnosis)
+    for warning in diagnosis.warnings:
+        say(f"warning: {warning}")
+    if out:
+        check_writable(out, overwrite=overwrite)
+        write_whole(out, content, overwrite=overwrite)
+    typer.echo(out or content, nl=bool(out))
 
 
 def _check_place(path: Path, *, overwrite: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cudacost.commands.options import Force, Labels, Paths, labelled
+from cudacost.commands.options import Force, Labels, Paths, PricesFile, labelled
 from cudacost.formats.inputs import result_files
 from cudacost.formats.outputs import check_outputs, write_outputs
 from cudacost.model.errors import CudacostError
@@ -19,6 +19,7 @@ def report(
     *,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
     labels: Labels = None,
+    prices: PricesFile = None,
     force: Force = False,
 ) -> None:
     """Write one self-contained page of findings, figures and cases, and print its path."""
@@ -34,12 +35,14 @@ def report(
     # Such a file would be read as one of its folder's runs.
     if {out.suffix.lower(), out.resolve().suffix.lower()} & _RESULT_SUFFIXES:
         raise CudacostError(f"{out}: that is a result file's name; end --out in .html")
-    check_outputs([out], inputs, force=force)
+    check_outputs([out], [*inputs, *filter(None, [prices])], force=force)
     profile = next(filter(is_profile, paths), None)
     if profile and (paths[1:] or labels):
         raise CudacostError(f"{profile}: a profile has a report of its own; give it alone")
+    if prices and not profile:
+        raise CudacostError("--prices is for a trace of torch.profiler or Nsight Systems")
     if profile:
-        page, digest = profile_page(diagnose(read_profile(profile))), list[str]()
+        page, digest = profile_page(diagnose(read_profile(profile, prices))), list[str]()
     else:
         page, digest = page_of(select(paths, labelled(labels)))
     write_outputs({out: render_html(page)}, force=force)

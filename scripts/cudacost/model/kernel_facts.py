@@ -1,7 +1,7 @@
 """A kernel's resources, launch and machine code, as a label or a profile holds them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import unquote
@@ -97,6 +97,19 @@ def facts_in(text: str) -> KernelFacts:
     if facts.resident and not (facts.most_warps and facts.multiprocessors):
         raise ValueError("a kernel is resident on a GPU with no multiprocessor")
     return facts
+
+
+def launch_text(
+    grid: Sequence[int], block: Sequence[int], registers: int, shared: int, multiprocessors: int
+) -> str:
+    """Write what another profiler records of a launch, for `facts_in`. Unsound facts give none."""
+    extents = ("x".join(map(str, each)) for each in (grid, block))
+    text = f"{':'.join(extents)}:{registers}::{shared}:::0:{multiprocessors}::"
+    try:
+        facts_in(text)
+    except ValueError:
+        return ""
+    return text
 
 
 @lru_cache(maxsize=2**10)

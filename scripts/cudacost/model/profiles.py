@@ -17,6 +17,10 @@ Mask = NDArray[np.bool_]
 MAX_CALLS = 20_000_000
 MAX_SPANS = 20_000_000
 NANOSECOND = 1e-9
+# The GPU's clock is set against the host's about this well.
+CLOCK_ERROR_NS = 20_000
+UNKNOWN_WORKERS = -1
+STEP_RANGE = "ProfilerStep#"  # How torch.profiler starts the name of each step.
 
 
 class Op(IntEnum):
@@ -281,6 +285,18 @@ class Prices:
 
 
 @dataclass(frozen=True, slots=True)
+class Foreign:
+    """What sets apart another profiler's trace, which holds no addresses and is never stored.
+
+    Its `own` times and tracing prices are estimates.
+    """
+
+    profiler: str
+    is_excerpt: bool  # It is a few steps of a longer run.
+    unpriced: frozenset[str]  # The names of the `Prices` that are unknown, and 0.
+
+
+@dataclass(frozen=True, slots=True)
 class Profile:
     """One run. A negative `status` is the signal that killed the program."""
 
@@ -299,6 +315,17 @@ class Profile:
     stopped_early: bool = False  # The run went on after the last of the calls.
     cpus: int = 0  # How many the program could use, if that is known.
     kernel_facts: Mapping[str, str] = field(default_factory=dict)  # Of each name's longest launch.
+    foreign: Foreign | None = None
+
+    @property
+    def profiler(self) -> str:
+        """What recorded it."""
+        return self.foreign.profiler if self.foreign else "cudacost"
+
+    @property
+    def is_excerpt(self) -> bool:
+        """Whether the real run has many more steps, so that what is paid once matters little."""
+        return bool(self.foreign and self.foreign.is_excerpt)
 
     def facts_of(self, kernel: str) -> KernelFacts | None:
         """Profiles of format 1 have none."""

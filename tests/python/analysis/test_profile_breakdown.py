@@ -13,7 +13,7 @@ from cudacost.formats.profiles.own_lines import with_own_lines
 from cudacost.formats.profiles.saved import profile_bytes
 from cudacost.model.places import Frame
 from cudacost.model.profiles import Activity, Doing, Op, Place
-from cudacost.running.profiling.python_stacks import place_in
+from cudacost.model.python_stacks import place_in
 
 
 def parts_of(diagnosis):

@@ -211,7 +211,7 @@ def test_bad_profiles_get_one_line(name, refusal):
 
 @pytest.mark.parametrize(
     "command",
-    [["show"], ["compare", "a.profile"], ["plot", "--out=a.png"], ["history"], ["check"]],
+    [["show"], ["plot", "--out=a.png"], ["history"], ["check"]],
 )
 def test_commands_that_read_results_point_to_profile(command, refusal):
     line = refusal(*command, saved(content_of(*CHECKERBOARD)))

@@ -10,6 +10,7 @@ from cudacost.analysis.profiles.timeline import Timeline
 from cudacost.model.profiles import (
     BATCHES,
     NANOSECOND,
+    UNKNOWN_WORKERS,
     UPLOADS,
     Activity,
     Calls,
@@ -22,8 +23,6 @@ from cudacost.model.profiles import (
 
 if TYPE_CHECKING:
     from cudacost.analysis.profiles.patterns import Patterns
-
-UNKNOWN = -1
 
 # About what taking a finished batch from a worker costs, where the profile does not show it.
 _HANDOVER_S = 0.6e-3
@@ -52,7 +51,8 @@ def batches_of(patterns: "Patterns") -> Batches:
     profile, calls = patterns.profile, patterns.profile.calls
     waits = profile.spans.only(*BATCHES)
     if len(waits):
-        workers = int(np.bincount(waits.amount, waits.end - waits.start).argmax())
+        counts, which = np.unique(waits.amount, return_inverse=True)
+        workers = int(counts[np.bincount(which, waits.end - waits.start).argmax()])
         waits = waits[waits.amount == workers]
         waits = waits[waits.process == np.bincount(waits.process).argmax()]
         own = np.flatnonzero(patterns.processes == waits.process[0])
@@ -68,7 +68,7 @@ def batches_of(patterns: "Patterns") -> Batches:
     asleep &= patterns.is_repeated(asleep) & (patterns.library(asleep) is Library.PYTORCH)
     chosen = np.flatnonzero(asleep & ~profile.spans.did(Activity.SAMPLE).any())
     return Batches(
-        chosen, patterns.pause[chosen] * NANOSECOND, np.zeros(len(chosen), bool), UNKNOWN
+        chosen, patterns.pause[chosen] * NANOSECOND, np.zeros(len(chosen), bool), UNKNOWN_WORKERS
     )
 
 

@@ -27,8 +27,9 @@ from cudacost.model.profiles import (
 _Times = tuple[Integers, Integers]
 
 TRACING = "the tracer's own work"
+ESTIMATED_TRACING = "recording operators, as estimated"
 
-_COPIES = {
+COPIES = {
     Activity.PAGEABLE_UPLOAD: "uploads of pageable memory",
     Activity.PAGEABLE_DOWNLOAD: "downloads to pageable memory",
     Activity.PINNED_UPLOAD: "uploads of pinned memory",
@@ -78,7 +79,7 @@ class _Ledger:
 
     def add_copies(self) -> None:
         calls, work = self._calls, self._calls.work
-        for kind, name in _COPIES.items():
+        for kind, name in COPIES.items():
             self._add("copy", name, calls.did(kind), work, by_place=kind != Activity.FILL)
             self._add_nodes("copy", name, kind)
         rest = "in a graph, but in no recorded node" if len(self._patterns.nodes[0]) else name_of
@@ -102,11 +103,12 @@ class _Ledger:
         # While one thread waits and others go on, the time is theirs.
         last_inside = calls.start[np.searchsorted(calls.start, calls.end - 1, side="right") - 1]
         may_wait = calls.are(*SYNC_OPS, Op.COPY, Op.FREE)
-        own = np.where(may_wait, np.maximum(last_inside, calls.start), calls.start), calls.end
+        own = np.where(may_wait, last_inside.clip(calls.start, calls.end), calls.start), calls.end
         self._add("calls", lambda place: place.name, calls.are(Op.OTHER, Op.OCCUPY), own)
         for name, ops in _CALLS.items():
             self._add("calls", name, calls.are(*ops), own, by_place=Op.COPY in ops)
-        self._add("calls", TRACING, calls.own > 0, (calls.end, calls.end + calls.own))
+        name = ESTIMATED_TRACING if self._profile.foreign else TRACING
+        self._add("calls", name, calls.own > 0, (calls.end, calls.end + calls.own))
 
     def add_exit(self) -> None:
         """From the end of Python's own code, or else from the exit handlers, to the next call."""
@@ -126,7 +128,7 @@ class _Ledger:
         self, kind: str, name: Name, chosen: Mask, times: _Times, *, by_place: bool = False
     ) -> None:
         taken, in_loop = self._take(times[0][chosen], times[1][chosen]), self._in_loop[chosen]
-        places = self._calls.place[chosen] * (name != TRACING)
+        places = self._calls.place[chosen] * (name not in {TRACING, ESTIMATED_TRACING})
         self.tally.add(kind, name, places, taken, in_loop, by_place=by_place)
 
     def _add_nodes(self, kind: str, name: Name, activity: Activity) -> None:

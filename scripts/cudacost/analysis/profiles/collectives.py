@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from cudacost.model.profiles import Activity, Calls, Integers, Profile
+from cudacost.model.profiles import CLOCK_ERROR_NS, Activity, Calls, Integers, Profile
 
 ALONE = -1
-# The GPU's clock is set against the host's about this well.
-CLOCK_ERROR_NS = 20_000
 
 
 def collectives_of(profile: Profile) -> Integers:

@@ -69,6 +69,7 @@ class Diagnosis:
     """All that is said about a profile. Its times and shares are of `extent`."""
 
     profile: Profile
+    analysed: Profile  # The part of it that `extent` names, whose calls the findings number.
     within: str
     wall_s: float
     untraced_wall_s: float
@@ -83,6 +84,8 @@ class Diagnosis:
         """What its shares are of."""
         if self.within:
             return "the range"
+        if self.profile.foreign:
+            return "the trace"
         return "the recorded part" if self.profile.stopped_early else "the run"
 
     def share_of(self, *kinds: str) -> float:
@@ -111,6 +114,8 @@ def diagnose(whole: Profile, within: str | None = None) -> Diagnosis:
     findings += (*host_memory.find(profile), *out_of_memory.find(whole))
     findings += slow_kernels.find(profile, kernels)
     findings.sort(key=lambda finding: -finding.stake_s)
+    if profile.is_excerpt and not step:
+        warnings.append("the trace shows no loop, which most findings need; record several steps")
     if len(profile.calls) > MOST_REPLAYED:
         warnings.append(
             f"{MOST_REPLAYED:,} of the {len(profile.calls):,} calls were replayed, in stretches "
@@ -118,7 +123,7 @@ def diagnose(whole: Profile, within: str | None = None) -> Diagnosis:
             "sample"
         )
     return Diagnosis(
-        whole, within, wall_s, untraced_s, breakdown, kernels, step, findings, warnings
+        whole, profile, within, wall_s, untraced_s, breakdown, kernels, step, findings, warnings
     )
 
 

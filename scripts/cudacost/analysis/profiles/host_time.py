@@ -5,11 +5,12 @@ import numpy as np
 from cudacost.analysis.profiles.intervals import Cover
 from cudacost.analysis.profiles.patterns import Patterns
 from cudacost.analysis.profiles.tally import Tally
-from cudacost.model.profiles import NANOSECOND, Activity, Doing, Integers, Op, Place, Spans
+from cudacost.model.profiles import NANOSECOND, Activity, Doing, Integers, Op, Place, Profile, Spans
 
 # A shorter pause is a library getting to its next call.
 _LONG_S = 200e-6
 _SHORT = "short pauses between calls"
+_OWN_CODE = "the program's own code"
 _FEWEST_SAMPLES = 2
 _DOINGS = {
     Doing.IMPORTING: "imports",
@@ -51,15 +52,16 @@ def add_host_time(tally: Tally, patterns: Patterns, taken: Cover) -> None:
     totals, counts = np.bincount(which, times[long]), np.bincount(which)
     for number, first in enumerate(long[firsts].tolist()):
         kind = "before_cuda" if is_first[first] else "host"
-        pieces = np.array([totals[number], counts[number], totals[number] * in_loop[first]])
+        pieces = np.outer([1, in_loop[first]], [totals[number], counts[number]]).ravel()
         own = samples[order[bounds[number] : bounds[number + 1]]]
         around = _between(profile.places[earlier[first]].where, profile.places[places[first]].where)
         if len(own) < _FEWEST_SAMPLES:
-            name = "the program's own code" if kind == "host" else "before CUDA starts"
+            name = _OWN_CODE if kind == "host" else "before CUDA starts"
             tally.add_one(kind, name, around, pieces.tolist())
         for at, share in _shares(own).items():
             place = profile.places[at]
-            tally.add_one(kind, _name(place), place.where or around, (pieces * share).tolist())
+            name = _name(place, profile)
+            tally.add_one(kind, name, place.where or around, (pieces * share).tolist())
 
 
 def _places_before(processes: Integers, places: Integers) -> tuple[Integers, Integers]:
@@ -79,8 +81,8 @@ def _shares(samples: Spans) -> dict[int, float]:
     return {at: times[at] / times.sum() for at in np.flatnonzero(times).tolist()}
 
 
-def _name(place: Place) -> str:
-    own = "this line" if place.where else "Python"
+def _name(place: Place, profile: Profile) -> str:
+    own = _OWN_CODE if profile.foreign else "this line" if place.where else "Python"
     return _DOINGS.get(place.doing) or (f"{place.name}()" if place.name else own)
 
 

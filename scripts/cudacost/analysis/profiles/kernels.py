@@ -4,7 +4,7 @@ import numpy as np
 
 from cudacost.analysis.profiles.patterns import Patterns
 from cudacost.analysis.profiles.tally import Part, Tally
-from cudacost.model.profiles import Activity, Place
+from cudacost.model.profiles import Activity, Integers, Op, Place, Profile
 
 
 def kernels_of(patterns: Patterns) -> list[Part]:
@@ -13,12 +13,21 @@ def kernels_of(patterns: Patterns) -> list[Part]:
     nodes, launches = patterns.nodes
     listed = calls.did(Activity.KERNEL, Activity.GRAPH)
     listed[launches] = False
-    tally.add("kernel", name_of, calls.place[listed], calls.work_took[listed])
+    tally.add(
+        "kernel", name_of, calls.place[listed], calls.work_took[listed], patterns.in_loop[listed]
+    )
     kernels = nodes.only(Activity.KERNEL)
-    tally.add("kernel", name_of, kernels.place, np.asarray(kernels.end - kernels.start))
+    in_loop = patterns.in_loop[launches[nodes.did(Activity.KERNEL)]]
+    tally.add("kernel", name_of, kernels.place, np.asarray(kernels.end - kernels.start), in_loop)
     return tally.parts()
 
 
+def launches_of(profile: Profile, kernel: str) -> Integers:
+    """Give the calls that launched it outside a graph."""
+    is_named = profile.of_places(lambda place: place.name == kernel)[profile.calls.place]
+    return np.flatnonzero(is_named & profile.calls.are(Op.LAUNCH))
+
+
 def name_of(place: Place) -> str:
-    """A profile of format 1 has no names for a graph's kernels."""
+    """Format 1, and Nsight Systems by default, have no names for a graph's kernels."""
     return place.name or "the kernels of a graph"

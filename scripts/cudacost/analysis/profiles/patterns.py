@@ -24,7 +24,6 @@ from cudacost.model.profiles import (
     Spans,
 )
 
-# Fewer calls than this from one place are no loop.
 _REPEATS = 8
 
 
@@ -65,7 +64,18 @@ class Patterns:
     def is_curable(self) -> Mask:
         """A compiler's calls, as it tries kernels out, are not the user's to change."""
         is_own = self.profile.of_places(lambda place: place.doing is not Doing.COMPILING)
-        return np.asarray(is_own[self.profile.calls.place])
+        return np.asarray(is_own[self.profile.calls.place] & self.was_seen)
+
+    @cached_property
+    def was_seen(self) -> Mask:
+        """Work that was queued before another profiler's trace began has a made-up call."""
+        return (self.profile.calls.took > 0) | (self.profile.foreign is None)
+
+    @cached_property
+    def fewest_repeats(self) -> int:
+        """Fewer calls than this from one place are no loop. An excerpt may have few steps."""
+        loop = self.loop if self.profile.is_excerpt else None
+        return min(max(loop.steady, 2), _REPEATS) if loop else _REPEATS
 
     @cached_property
     def pause(self) -> Integers:
@@ -152,7 +162,7 @@ class Patterns:
 
     def is_repeated(self, chosen: Mask) -> Mask:
         """Tell which calls come from a place that makes these in a loop."""
-        is_loop = self._count(chosen & self.is_curable) >= _REPEATS
+        is_loop = self._count(chosen & self.is_curable) >= self.fewest_repeats
         return np.asarray(is_loop[self.sites] & self.is_curable)
 
     def but_last(self, chosen: Mask) -> Mask:
@@ -174,6 +184,8 @@ class Patterns:
         return np.bincount(self.sites[chosen], minlength=len(self.profile.places))
 
     def _fills_an_array(self, downloads: Mask) -> Mask:
+        if self.profile.foreign:
+            return np.zeros_like(downloads)
         targets = self.profile.calls.address[downloads]
         first = np.flatnonzero(downloads)[np.unique(targets, return_index=True)[1]]
         distinct = np.bincount(self.sites[first], minlength=len(self.profile.places))

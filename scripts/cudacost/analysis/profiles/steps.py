@@ -5,7 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cudacost.model.profiles import SYNC_OPS, WORK_OPS, Calls, Doing, Integers, Mask, Op, Profile
+from cudacost.model.profiles import (
+    STEP_RANGE,
+    SYNC_OPS,
+    WORK_OPS,
+    Activity,
+    Calls,
+    Doing,
+    Integers,
+    Mask,
+    Op,
+    Profile,
+)
 
 NO_STEP = -1
 
@@ -35,6 +46,8 @@ def loop_of(profile: Profile) -> Loop | None:
     # Ranks go in step, so the busiest stands for all. A compiler's trial runs are no loop.
     counted = calls.are(*WORK_OPS, *SYNC_OPS) & (processes == np.bincount(processes).argmax())
     counted &= profile.of_places(lambda place: place.doing is not Doing.COMPILING)[calls.place]
+    if marked := _marked_loop(profile, counted):
+        return marked
     work = np.flatnonzero(counted)
     # A step can be made of nothing but layers. Then only the turn from one place to another is
     # its own.
@@ -56,6 +69,24 @@ def loop_of(profile: Profile) -> Loop | None:
     repeats = _repeats(calls, step, counted)
     place = int(calls.place[firsts[0]])
     return Loop(place, step, step >= warm_up, count, len(firsts) - warm_up, repeats)
+
+
+def _marked_loop(profile: Profile, counted: Mask) -> Loop | None:
+    """Take the steps that torch.profiler was told of, less any that its end cut short."""
+    calls, ranges = profile.calls, profile.spans.only(Activity.RANGE)
+    ranges = ranges[profile.of_places(lambda x: x.name.startswith(STEP_RANGE))[ranges.place]]
+    ranges = ranges[np.argsort(ranges.start, kind="stable")]
+    before = np.append(0, np.cumsum(counted))
+    lengths = before[np.searchsorted(calls.start, ranges.end)]
+    lengths -= before[np.searchsorted(calls.start, ranges.start)]
+    if not lengths.any():
+        return None
+    ranges = ranges[2 * lengths > np.median(lengths[lengths > 0])]
+    if len(ranges) < 2:
+        return None
+    step = np.searchsorted(ranges.start, calls.start, side="right").astype(np.int32) - 1
+    step[calls.start >= ranges.end[step]] = NO_STEP
+    return Loop(0, step, step != NO_STEP, len(ranges), len(ranges), _repeats(calls, step, counted))
 
 
 def _candidates(turns: Integers) -> list[int]:
@@ -97,5 +128,5 @@ def _repeats(calls: Calls, step: Integers, counted: Mask) -> Mask:
     signatures = np.zeros(step.max() + 1, np.uint64)
     np.add.at(signatures, step[launches], words ^ words >> np.uint64(29))
     _, which, counts = np.unique(signatures, return_inverse=True, return_counts=True)
-    is_usual = counts[which] >= _ALIKE_SHARE * (len(signatures) - 1)
+    is_usual = counts[which] >= max(_ALIKE_SHARE * (len(signatures) - 1), 2)
     return np.asarray(is_usual[step] & (step != NO_STEP))

@@ -1,7 +1,7 @@
 """The stretches of a profile that are replayed, with tracing's own cost taken out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,8 @@ from cudacost.model.profiles import (
 
 MOST_REPLAYED = 300_000
 _STRETCH = 10_000
+# Another profiler's cost is not measured in its run, and may be this many times our estimate.
+_TRACING_ERRORS = (2, 1 / 2)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Stretch:
     in_loop: Mask
     traced: Timeline
     untraced: Timeline
+    bounds: tuple[Timeline, ...]  # With the most and the least that tracing may have added.
 
     def seconds_of(self, timeline: Timeline) -> Floats:
         """Replay it, and give the time of the whole and of the loop's steady steps."""
@@ -64,10 +67,20 @@ def stretches_of(patterns: Patterns) -> list[Stretch]:
         calls, processes = profile.calls[part], patterns.processes[part]
         traced = timeline_of(calls, processes, patterns.collectives[part], prices)
         traced = paced(traced, calls, batches.among(part))
-        untraced = _without_tracing(traced, calls, nodes[part], prices)
-        untraced = without_spans(untraced, calls, processes, profile.spans.only(Activity.TRACING))
-        in_loop = patterns.in_loop[part]
-        stretches.append(Stretch(part, weight, calls, processes, in_loop, traced, untraced))
+        tracing = profile.spans.only(Activity.TRACING)
+        untraced, *bounds = (
+            without_spans(
+                _without_tracing(traced, calls, nodes[part], prices, factor),
+                calls,
+                processes,
+                tracing,
+            )
+            for factor in (1, *_TRACING_ERRORS * bool(profile.foreign))
+        )
+        timelines = traced, untraced, tuple(bounds) or (untraced, untraced)
+        stretches.append(
+            Stretch(part, weight, calls, processes, patterns.in_loop[part], *timelines)
+        )
     return stretches
 
 
@@ -97,7 +110,11 @@ def _sample(calls: Calls) -> Iterator[tuple[slice, float]]:
         yield slice(index * _STRETCH, (index + 1) * _STRETCH), float(weight)
 
 
-def _without_tracing(timeline: Timeline, calls: Calls, nodes: Integers, prices: Prices) -> Timeline:
+def _without_tracing(
+    timeline: Timeline, calls: Calls, nodes: Integers, prices: Prices, factor: float
+) -> Timeline:
+    tracing = {x: factor * price for x, price in asdict(prices).items() if x.startswith("tracing_")}
+    prices = replace(prices, **tracing)
     waits = timeline.awaits == np.arange(len(calls))
     queues = calls.are(*WORK_OPS)
     added = np.select(
@@ -108,7 +125,7 @@ def _without_tracing(timeline: Timeline, calls: Calls, nodes: Integers, prices: 
     # It prepares each node of a graph as it does a launch.
     of_nodes = np.minimum(nodes * prices.tracing_launch, calls.took * NANOSECOND - prices.launch)
     added, inside = (np.maximum(each, of_nodes * (nodes > 0)) for each in (added, inside))
-    after = np.append(calls.own * NANOSECOND + added - inside, 0)
+    after = np.append(factor * calls.own * NANOSECOND + added - inside, 0)
     previous = [each[0] if each else NOTHING for each in timeline.host_order]
     later_start = max(prices.tracing_round_trip - prices.tracing_launch - prices.tracing_call, 0)
     return replace(

@@ -22,6 +22,7 @@ class Part:
     count: int
     loop_s: float  # What lies in the loop's steady steps.
     other_places: int
+    loop_count: float = 0
 
 
 @dataclass(slots=True)
@@ -29,6 +30,7 @@ class _Sum:
     by_place: Counter[str] = field(default_factory=Counter)
     count: float = 0
     loop: float = 0
+    loop_count: float = 0
 
 
 class Tally:
@@ -51,20 +53,22 @@ class Tally:
         """Pieces of one name make one part, or one for each place."""
         counts = np.bincount(places)
         totals, loops = np.bincount(places, times), np.bincount(places, times * in_loop)
+        loop_counts = np.bincount(places, np.broadcast_to(in_loop, len(places)))
         for at in np.flatnonzero(counts).tolist():
             place = self._places[at]
             named = name if isinstance(name, str) else name(place)
-            pieces = totals[at], counts[at], loops[at]
+            pieces = totals[at], counts[at], loops[at], loop_counts[at]
             self.add_one(kind, named, place.where, pieces, by_place=by_place)
 
     def add_one(
         self, kind: str, name: str, where: str, pieces: Sequence[float], *, by_place: bool = True
     ) -> None:
-        """`pieces` holds their time, their count and their time in the loop."""
+        """`pieces` holds their time, their count, and those two in the loop."""
         total = self._sums[kind, name, where if by_place else ""]
         total.by_place[where] += round(pieces[0])
         total.count += pieces[1]
         total.loop += pieces[2]
+        total.loop_count += pieces[3]
 
     def parts(self) -> list[Part]:
         """Give those that took any time, the largest first."""
@@ -77,6 +81,7 @@ class Tally:
                 count=max(round(total.count), 1),
                 loop_s=float(total.loop) * NANOSECOND,
                 other_places=len(+total.by_place) - 1,
+                loop_count=float(total.loop_count),
             )
             for (kind, name, _), total in self._sums.items()
             if total.by_place.total()

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from cudacost.analysis.profiles.collectives import ALONE, CLOCK_ERROR_NS, waiting_in
+from cudacost.analysis.profiles.collectives import ALONE, waiting_in
 from cudacost.analysis.profiles.order import Earlier, gpu_order, host_order
 from cudacost.model.grouping import multimap
 from cudacost.model.profiles import (
+    CLOCK_ERROR_NS,
     DOWNLOADS,
     NANOSECOND,
     PAGEABLE,

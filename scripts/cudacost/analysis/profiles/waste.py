@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
@@ -36,6 +36,7 @@ class Waste:
     places: tuple[tuple[str, int], ...] = ()
     label: str = ""  # Of its saving, in a figure.
     shown_as: Kind | None = None  # In a report, where it is neither a gain nor a mere fact.
+    calls: Integers | None = field(default=None, compare=False, repr=False)  # Those it is about.
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +79,7 @@ class Cure(ABC):
     label: ClassVar[str]
     # The recorded run is one sample too, so the range is wider by this share on each side.
     margin: ClassVar[float] = 0.2
+    needs_own_tracer: ClassVar[bool] = False  # Or else no saving is predicted.
 
     def __init__(self, patterns: Patterns) -> None:
         self.patterns = patterns
@@ -105,6 +107,10 @@ class Cure(ABC):
     def is_shown_anyway(self) -> bool:
         """Whether the cost is worth a word even where the cure saves next to nothing."""
         return False
+
+    def prices_needed(self) -> set[str]:
+        """Name the `Prices` without which its saving would be a guess."""
+        return set()
 
     def weights(self) -> Integers:
         """Give the time of each call by which the counted places are ranked."""

@@ -77,7 +77,11 @@ def profile_bytes(profile: Profile) -> bytes:
     document = {
         "cudacost_profile_format": FORMAT,
         "cudacost_version": __version__,
-        **{field.name: getattr(profile, field.name) for field in fields(profile)},
+        **{
+            field.name: getattr(profile, field.name)
+            for field in fields(profile)
+            if field.name != "foreign"
+        },
         "calls": len(profile.calls),
         "places": list(map(astuple, profile.places)),
         "spans": len(profile.spans),

@@ -19,6 +19,7 @@ KINDS = {
     "start_up": "start-up",
     "exit": "exit",
 }
+LONGEST_IN_TERMINAL = 40
 
 _MOST_NAMED = 8
 _MOST_NAMED_IN_STEP = 4

@@ -26,6 +26,7 @@ from cudacost.output.render import Format
 from cudacost.output.renderers.terminal import wrap
 from cudacost.output.table import Cell, Column, Table, record_table
 from cudacost.output.tables.breakdown import (
+    LONGEST_IN_TERMINAL,
     breakdown_table,
     facts_table,
     kernels_table,
@@ -50,7 +51,6 @@ _CAPTION = (
     "which the GPU was idle. The savings come from replaying the run with each cure and without "
     "tracing. Each panel has its own scale."
 )
-_LONGEST_IN_TERMINAL = 40
 _MOST_KERNELS_ON_PAGE = 500
 _NO_FINDING = "No cure that cudacost knows would save enough of {} to be worth making."
 
@@ -63,8 +63,8 @@ def profile_document(diagnosis: Diagnosis, output: Format) -> Document:
     if output is Format.CSV:
         blocks = [record_table(list(map(_record, diagnosis.findings)), _FIELDS)]
     elif output is Format.TABLE:
-        blocks.append(breakdown_table(diagnosis, main_parts(diagnosis), _LONGEST_IN_TERMINAL))
-        blocks.append(facts_table(diagnosis, _LONGEST_IN_TERMINAL))
+        blocks.append(breakdown_table(diagnosis, main_parts(diagnosis), LONGEST_IN_TERMINAL))
+        blocks.append(facts_table(diagnosis, LONGEST_IN_TERMINAL))
         blocks += [_paragraph(each, diagnosis) for each in diagnosis.findings] or _none(diagnosis)
     else:
         blocks += breakdown_table(diagnosis, main_parts(diagnosis)), facts_table(diagnosis)
@@ -77,7 +77,8 @@ def profile_page(diagnosis: Diagnosis) -> Document:
     from cudacost.output.figures.profile import time_spent  # noqa: PLC0415  # It is slow to load.
 
     profile, caption = diagnosis.profile, _CAPTION.format(diagnosis.extent)
-    origin = f"Recorded on {profile.gpu or 'an unknown GPU'}, {profile.date[:10]}."
+    when = f", {profile.date[:10]}" * bool(profile.date)
+    origin = f"Recorded on {profile.gpu or 'an unknown GPU'}{when}."
     time: list[Block] = [
         Paragraph(f"{_headline(diagnosis)} {origin}"),
         Remarks([f"Warning: {each}." for each in diagnosis.warnings]),
@@ -107,9 +108,12 @@ def _headline(diagnosis: Diagnosis) -> str:
     untraced = f"about {format_time(diagnosis.untraced_wall_s)} without tracing"
     whole = format_time(profile.wall * NANOSECOND) + " or more" * profile.stopped_early
     ran, extent = f"Ran {traced}, {untraced}.", "the traced run"
+    if profile.foreign:
+        ran, extent = f"The trace of {profile.profiler} covers {traced}, {untraced}.", "it"
     if diagnosis.within:
         name, extent = printable(diagnosis.within), diagnosis.extent
-        ran = f"Ran {whole}. All below is of the range {name!r}, which took {traced}, {untraced}."
+        ran = f"{'The trace covers' if profile.foreign else 'Ran'} {whole}."
+        ran += f" All below is of the range {name!r}, which took {traced}, {untraced}."
     elif profile.stopped_early:
         extent = diagnosis.extent
         ran = f"Ran {whole}. All below is of the first {traced}, as recorded, {untraced}."
@@ -121,8 +125,9 @@ def _headline(diagnosis: Diagnosis) -> str:
     if (step := diagnosis.step) is None:
         return f"{ran} {worked}"
     start = f" through {printable(step.where)}" * bool(step.where)
+    each = f"After {format_time(step.set_up_s)} of set-up and warm-up, each"
     return (
-        f"{ran} {worked} After {format_time(step.set_up_s)} of set-up and warm-up, each of the "
+        f"{ran} {worked} {'Each' if profile.is_excerpt else each} of the "
         f"{step.count:,} steps of the loop{start} takes {format_time(step.seconds)}, about "
         f"{format_time(step.untraced_s)} without tracing."
     )
@@ -218,6 +223,7 @@ def _kernel(part: Part, diagnosis: Diagnosis) -> dict[str, object]:
 def _json(diagnosis: Diagnosis) -> dict[str, object]:
     step = diagnosis.step
     return {
+        "profiler": diagnosis.profile.profiler,
         "within": diagnosis.within or None,
         "stopped_early": diagnosis.profile.stopped_early,
         "whole_run_s": diagnosis.profile.wall * NANOSECOND,

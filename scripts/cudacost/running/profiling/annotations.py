@@ -8,7 +8,7 @@ from functools import cache
 from cudacost.formats.profiles.process import MARK, Process
 from cudacost.model.places import Frame
 from cudacost.model.profiles import Activity, Place, PlaceTable
-from cudacost.running.profiling.python_stacks import place_in
+from cudacost.model.python_stacks import place_in
 from cudacost.running.profiling.stacks import framework_of
 
 # A span's kind, start, end, place and amount.

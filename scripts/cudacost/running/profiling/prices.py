@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from cudacost.formats.files import version_of, write_whole
+from cudacost.formats.profiles.price_cases import CASES, LARGE, SMALL, prices_of
 from cudacost.formats.profiles.process import processes_in
 from cudacost.formats.profiles.raw import merge
 from cudacost.formats.reader import parse_run
@@ -22,28 +23,16 @@ from cudacost.model.records import Case
 from cudacost.running.binary import execute
 from cudacost.running.profiling.tracer import trace_folder, tracing_variables
 
-_SMALL, _LARGE = 4096, 2**24
 _STARTS = {
     each: f"context/start/loading:lazy/connections:{each}/visible:all/gpu:idle"
     for each in ("default", "1")
 }
 _CALLS = {
-    "launch": "api/launch/api:runtime",
-    "round_trip": "api/round_trip/api:runtime",
+    "launch": CASES["launch"],
+    "round_trip": CASES["round_trip"],
     "copy": "api/copy/api:runtime",
     "two_calls": "api/allocate/api:runtime",
     "backlog": "api/backlog",
-}
-_CURES = {
-    "graph": "api/chain/by:graph/kernels:1000",
-    "pooled_allocation": f"memory/allocate/allocator:retained/heap:empty/bytes:{_SMALL}",
-    "pinning": f"memory/allocate/allocator:pinned/heap:empty/bytes:{_LARGE}",
-    "small_upload": f"copy/upload/host:pinned/bytes:{_SMALL}",
-    "small_download": f"copy/download/host:pinned/bytes:{_SMALL}",
-    "upload": f"copy/upload/host:pinned/bytes:{_LARGE}",
-    "download": f"copy/download/host:pinned/bytes:{_LARGE}",
-    "pageable_upload": f"copy/upload/host:pageable/bytes:{_LARGE}",
-    "pageable_download": f"copy/download/host:pageable/bytes:{_LARGE}",
 }
 
 
@@ -110,7 +99,7 @@ def _measure(bench: _Bench, tracer: Path) -> Prices:
         {phase: case.value(f"{phase}_s") or 0 for phase in ("init", "context", "exit")}
         for case in bench.cases(_STARTS, "--benchmark_min_time=1x", repeated).values()
     )
-    plain = bench.seconds(_CALLS | _CURES, f"--set=bytes={_SMALL},{_LARGE}", repeated)
+    plain = bench.seconds(_CALLS | CASES, f"--set=bytes={SMALL},{LARGE}", repeated)
     with trace_folder() as folder:
         traced = bench.seconds(_CALLS, repeated, variables=tracing_variables(tracer, folder))
         processes = processes_in(folder)
@@ -127,18 +116,8 @@ def _measure(bench: _Bench, tracer: Path) -> Prices:
         context=usual["context"],
         context_with_one_connection=narrow["context"],
         exit_spared_by_one_connection=max(usual["exit"] - narrow["exit"], 0),
-        pooled_allocation=plain["pooled_allocation"],
-        pinning_per_byte=plain["pinning"] / _LARGE,
-        small_upload=plain["small_upload"],
-        small_download=plain["small_download"],
-        upload_per_byte=(plain["upload"] - plain["small_upload"]) / (_LARGE - _SMALL),
-        download_per_byte=(plain["download"] - plain["small_download"]) / (_LARGE - _SMALL),
-        pageable_upload_per_byte=plain["pageable_upload"] / _LARGE,
-        pageable_download_per_byte=plain["pageable_download"] / _LARGE,
-        launch=plain["launch"],
-        round_trip=plain["round_trip"],
+        **prices_of(plain, tiny_kernel),
         between_kernels=max(plain["backlog"] - tiny_kernel, 0),
-        between_kernels_in_graph=max(plain["graph"] / 1000 - tiny_kernel, 0),
         tracing_call=added("two_calls", Op.ALLOCATE, Op.FREE) / 2,
         tracing_launch=added("launch", Op.LAUNCH),
         tracing_round_trip=added("round_trip", Op.SYNC_STREAM),

@@ -12,7 +12,7 @@ from cudacost.formats.profiles.process import Process
 from cudacost.model.grouping import multimap
 from cudacost.model.places import Frame
 from cudacost.model.profiles import Doing, Library, Place, PlaceTable
-from cudacost.running.profiling.python_stacks import library_of, place_in
+from cudacost.model.python_stacks import library_of, place_in
 
 _Address = tuple[str, int]
 

@@ -80,8 +80,10 @@ class Allocation(Cure):
         frees = ~is_made
         is_spare = _rank(event_sites[frees]) < reused[event_sites[frees]]
         chosen = np.zeros(len(self.patterns.sites), bool)
-        chosen[events[reuses & (reused[event_sites] >= 2)]] = True
-        chosen[events[frees][is_spare & (reused[event_sites[frees]] >= 2)]] = True
+        # Without addresses, a library's cudaFree(nullptr) passes for the free of some block.
+        fewest = self.patterns.fewest_repeats if self.profile.foreign else 2
+        chosen[events[reuses & (reused[event_sites] >= fewest)]] = True
+        chosen[events[frees][is_spare & (reused[event_sites[frees]] >= fewest)]] = True
         return chosen & self.patterns.is_curable
 
     @cached_property

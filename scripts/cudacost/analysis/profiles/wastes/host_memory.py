@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cudacost.analysis.findings.finding import Kind
+from cudacost.analysis.profiles.kernels import launches_of
 from cudacost.analysis.profiles.timeline import SMALL_BYTES
 from cudacost.analysis.profiles.waste import Waste, top_places
 from cudacost.model.profiles import NANOSECOND, Flag, Profile
@@ -46,4 +47,5 @@ def find(profile: Profile) -> Iterator[Waste]:
             stake_s=0 if is_small else seconds,
             places=places,
             shown_as=Kind.TRAP,
+            calls=launches_of(profile, names[kernel]),
         )

@@ -33,15 +33,18 @@ class Launches(Cure):
     label = "launches"
     margin = 0.3
 
+    def prices_needed(self) -> set[str]:
+        return {"between_kernels_in_graph"}
+
     @cached_property
     def _graphable(self) -> Mask:
         """Calls that a graph could hold, in steps that repeat with the same kernels and shapes."""
         calls, loop = self.profile.calls, self.patterns.loop
-        if loop is None or loop.count < _FEWEST_STEPS:
+        if loop is None or (loop.count < _FEWEST_STEPS and not self.profile.is_excerpt):
             return np.zeros(len(calls), bool)
         fits = calls.did(Activity.KERNEL, Activity.FILL, Activity.OTHER_COPY)
         fits |= calls.are(Op.RECORD_EVENT, Op.WAIT_EVENT)
-        return fits & loop.repeats
+        return fits & loop.repeats & self.patterns.was_seen
 
     def cost_s(self, _prices: Prices, /) -> float:
         steps = self.patterns.loop.steady if self.patterns.loop else 1

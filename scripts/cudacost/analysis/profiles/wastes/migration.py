@@ -16,6 +16,9 @@ class Migration(Cure):
     label = "migrations"
     margin = 0.4
 
+    def prices_needed(self) -> set[str]:
+        return {"upload_per_byte"}
+
     @cached_property
     def _stalls(self) -> tuple[Floats, Floats]:
         """Each kernel's time until the last page came, and the bytes that came while it ran."""

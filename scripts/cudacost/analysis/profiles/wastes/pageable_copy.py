@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from cudacost.analysis.profiles.intervals import Cover
+from cudacost.analysis.profiles.steps import NO_STEP
 from cudacost.analysis.profiles.timeline import NOTHING, SMALL_BYTES
 from cudacost.analysis.profiles.waste import Cure, Cured, Scenario
 from cudacost.model.profiles import (
@@ -40,18 +41,26 @@ class PageableCopy(Cure):
         copies = np.flatnonzero(
             calls.did(*PAGEABLE) & (calls.size > SMALL_BYTES) & self.patterns.is_curable
         )
+        if self.profile.foreign:
+            copies = copies[self._are_reused(copies)]
         chosen = np.zeros(len(calls), bool)
         for site in np.unique(self.patterns.sites[copies]):
             own = copies[self.patterns.sites[copies] == site]
             gain = (
                 calls.took[own].sum() * NANOSECOND - calls.size[own].sum() * prices.upload_per_byte
             )
-            chosen[own] = gain > self._host_bytes(own) * prices.pinning_per_byte
+            pinning = self._host_bytes(own) * prices.pinning_per_byte
+            chosen[own] = gain > pinning * (not self.profile.is_excerpt)
         return chosen
 
     @cached_property
     def _pinned_bytes(self) -> int:
         return self._host_bytes(np.flatnonzero(self.counted))
+
+    def prices_needed(self) -> set[str]:
+        is_upload = self.profile.calls.did(*UPLOADS)[self.counted]
+        ways = {"upload_per_byte" if each else "download_per_byte" for each in np.unique(is_upload)}
+        return ways if self.profile.is_excerpt else ways | {"pinning_per_byte"}
 
     def cost_s(self, prices: Prices, /) -> float:
         return self._pinned_bytes * prices.pinning_per_byte
@@ -86,5 +95,21 @@ class PageableCopy(Cure):
     def _host_bytes(self, copies: Integers) -> int:
         """Count the distinct bytes of host memory that some copies touch."""
         calls = self.profile.calls[copies]
+        if self.profile.foreign:
+            return int(self._buffers(copies)[0][:, 1].sum())
         starts = calls.address + self.profile.processes_of(calls) * 2**48
         return Cover(starts, starts + calls.size).total
+
+    def _are_reused(self, copies: Integers) -> Mask:
+        """With no addresses, a copy that each step repeats is taken to be of one buffer."""
+        _, which, counts = self._buffers(copies)
+        loop = self.patterns.loop
+        is_in_step = loop.step[copies] != NO_STEP if loop else np.zeros(len(copies), bool)
+        in_steps = np.bincount(which, is_in_step, minlength=len(counts))
+        return np.asarray(((counts >= self.patterns.fewest_repeats) & (in_steps > 1))[which])
+
+    def _buffers(self, copies: Integers) -> tuple[Integers, Integers, Integers]:
+        """Give each place and size, the one of each copy, and how many copies each has."""
+        keys = np.column_stack([self.patterns.sites[copies], self.profile.calls.size[copies]])
+        buffers, which, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+        return buffers, which.ravel(), counts

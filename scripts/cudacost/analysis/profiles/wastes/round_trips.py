@@ -30,6 +30,7 @@ class RoundTrips(Cure):
         down, up = copies[order[:-1]], copies[order[1:]]
         is_pair = np.all([np.diff(key[order]) == 0 for key in keys], axis=0)
         is_pair &= calls[down].did(*DOWNLOADS) & calls[up].did(*UPLOADS)
+        is_pair &= self.profile.foreign is None  # It does not say which buffer a copy is of.
         is_pair &= calls.device[down] == calls.device[up]
         # With kernels in between, this is a pipeline over more data than the GPU holds at once.
         launched = np.cumsum(calls.are(Op.LAUNCH, Op.LAUNCH_GRAPH))

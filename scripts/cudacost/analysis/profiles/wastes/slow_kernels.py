@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from cudacost.analysis.explanations.explain import findings_of
 from cudacost.analysis.explanations.finding import Evidence
 from cudacost.analysis.findings.finding import Kind
+from cudacost.analysis.profiles.kernels import launches_of
 from cudacost.analysis.profiles.tally import Part
 from cudacost.analysis.profiles.waste import UNKNOWN_PLACE, Waste
 from cudacost.model.profiles import NANOSECOND, Profile
@@ -34,4 +35,5 @@ def find(profile: Profile, kernels: Sequence[Part]) -> Iterator[Waste]:
                     f"It ran for {format_time(kernel.seconds)} in all. {found.advice}",
                     stake_s=kernel.seconds * found.weight,
                     shown_as=Kind.TRAP,
+                    calls=launches_of(profile, kernel.name),
                 )

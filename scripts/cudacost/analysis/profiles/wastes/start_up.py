@@ -19,6 +19,7 @@ class StartUp(Cure):
     kind = "start_up"
     label = "start-up"
     margin = 0.3
+    needs_own_tracer = True  # For the variables and the exit.
 
     @property
     def is_shown_anyway(self) -> bool:

@@ -1,0 +1,1 @@
+"""Traces of other profilers. Each reader gives `Events`, which `assembly` makes a profile."""
