@@ -76,6 +76,9 @@ def read_profile(path: Path, prices: Path | None = None) -> Profile:
     if reader := _reader_of(start := _start(path), _PROFILES):
         profile = reader.read(path)
         return saved.without_private(with_prices(profile, run) if run else profile)
+    if not start:
+        cause = "is empty" if path.is_file() else "not a regular file; give one profile or trace"
+        raise CudacostError(f"{path}: {cause}")
     if start.startswith(_PACKED):
         raise CudacostError(
             f"{path}: not a profile; if it holds one, unpack it first, since only "

@@ -1,6 +1,5 @@
 """What changed between two profiles of a program, beside what was predicted."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -44,12 +43,14 @@ class Outcome:
     where: str
     before_count: int
     after_count: int
+    was_found: bool
+    is_still_found: bool
     predicted: tuple[float, float, float] | None
 
     @property
     def is_cured(self) -> bool:
-        """Whether most of it is gone."""
-        return 2 * self.after_count < self.before_count
+        """Whether most of it is gone. A finding also goes when the same calls cost less."""
+        return self.was_found and 2 * self.after_count < self.before_count
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,17 +190,15 @@ def _verdict(change_s: float, least_s: float) -> str:
 
 
 def _outcomes(before: Diagnosis, after: Diagnosis, *, is_per_step: bool) -> Iterator[Outcome]:
-    left: Counter[str] = Counter()
-    for found in after.findings:
-        left[found.kind] += found.count
     # What is left is counted as if both sides had as many steps.
     scale = (
         before.step.count / after.step.count if is_per_step and before.step and after.step else 1
     )
-    for kind, alike in multimap((each.kind, each) for each in before.findings).items():
-        predicted = _predicted(alike[0], is_per_step=is_per_step)
-        count = sum(each.count for each in alike)
-        yield Outcome(kind, alike[0].where, count, round(left[kind] * scale), predicted)
+    old, new = ({x.kind: x for x in reversed(each.findings)} for each in (before, after))
+    for kind in dict.fromkeys(each.kind for each in (*before.findings, *after.findings)):
+        predicted = _predicted(old[kind], is_per_step=is_per_step) if kind in old else None
+        counts = before.occurrences.get(kind, 0), round(after.occurrences.get(kind, 0) * scale)
+        yield Outcome(kind, (new | old)[kind].where, *counts, kind in old, kind in new, predicted)
 
 
 def _predicted(found: Waste, *, is_per_step: bool) -> tuple[float, float, float] | None:

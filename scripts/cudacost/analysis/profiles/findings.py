@@ -1,6 +1,6 @@
 """A profile becomes a breakdown of its time, and findings with the most at stake first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +35,7 @@ from cudacost.analysis.profiles.wastes import (
     start_up,
     synchronisation,
 )
+from cudacost.model.grouping import multimap
 from cudacost.model.profiles import NANOSECOND, Profile
 
 _CURES: tuple[type[Cure], ...] = (
@@ -78,6 +79,7 @@ class Diagnosis:
     step: Step | None
     findings: Sequence[Waste]
     warnings: Sequence[str]
+    occurrences: Mapping[str, int]  # Of each kind, also where it costs too little for a finding.
 
     @property
     def extent(self) -> str:
@@ -122,8 +124,21 @@ def diagnose(whole: Profile, within: str | None = None) -> Diagnosis:
             "from all over the run, so the savings and the count of launches are estimates from a "
             "sample"
         )
+    by_kind = multimap((each.kind, each.count) for each in findings)
+    occurrences = {kind: sum(counts) for kind, counts in by_kind.items()}
+    occurrences |= {cure.kind: cure.occurrences() for cure in cures}
     return Diagnosis(
-        whole, profile, within, wall_s, untraced_s, breakdown, kernels, step, findings, warnings
+        whole,
+        profile,
+        within,
+        wall_s,
+        untraced_s,
+        breakdown,
+        kernels,
+        step,
+        findings,
+        warnings,
+        occurrences,
     )
 
 

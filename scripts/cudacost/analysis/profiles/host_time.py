@@ -5,12 +5,24 @@ import numpy as np
 from cudacost.analysis.profiles.intervals import Cover
 from cudacost.analysis.profiles.patterns import Patterns
 from cudacost.analysis.profiles.tally import Tally
-from cudacost.model.profiles import NANOSECOND, Activity, Doing, Integers, Op, Place, Profile, Spans
+from cudacost.model.profiles import (
+    NANOSECOND,
+    Activity,
+    Doing,
+    Integers,
+    Mask,
+    Op,
+    Place,
+    Profile,
+    Spans,
+)
 
 # A shorter pause is a library getting to its next call.
 _LONG_S = 200e-6
+_CONTEXT_S = 10e-3
 _SHORT = "short pauses between calls"
 _OWN_CODE = "the program's own code"
+_SET_UP = "set-up, or creating the context"
 _FEWEST_SAMPLES = 2
 _DOINGS = {
     Doing.IMPORTING: "imports",
@@ -32,6 +44,8 @@ def add_host_time(tally: Tally, patterns: Patterns, taken: Cover) -> None:
     processes = np.append(processes, processes[-1] if len(nexts) else 0)
     earlier, is_first = _places_before(processes, places)
     is_first &= np.isin(processes, patterns.processes[calls.are(Op.BEGIN)])
+    if profile.foreign:
+        is_first = _may_hold_context(patterns, nexts)
     is_short = np.append(patterns.pause[nexts] * NANOSECOND < _LONG_S, False) & ~is_first
     tally.add("host", _SHORT, places[is_short], times[is_short], in_loop[is_short])
 
@@ -51,12 +65,13 @@ def add_host_time(tally: Tally, patterns: Patterns, taken: Cover) -> None:
     bounds = np.searchsorted(of_sample[order], np.arange(len(firsts) + 1))
     totals, counts = np.bincount(which, times[long]), np.bincount(which)
     for number, first in enumerate(long[firsts].tolist()):
-        kind = "before_cuda" if is_first[first] else "host"
+        kind = "before_cuda" if is_first[first] and not profile.foreign else "host"
         pieces = np.outer([1, in_loop[first]], [totals[number], counts[number]]).ravel()
         own = samples[order[bounds[number] : bounds[number + 1]]]
         around = _between(profile.places[earlier[first]].where, profile.places[places[first]].where)
         if len(own) < _FEWEST_SAMPLES:
-            name = _OWN_CODE if kind == "host" else "before CUDA starts"
+            opening = _SET_UP if profile.foreign else "before CUDA starts"
+            name = opening if is_first[first] else _OWN_CODE
             tally.add_one(kind, name, around, pieces.tolist())
         for at, share in _shares(own).items():
             place = profile.places[at]
@@ -64,7 +79,17 @@ def add_host_time(tally: Tally, patterns: Patterns, taken: Cover) -> None:
             tally.add_one(kind, name, place.where or around, (pieces * share).tolist())
 
 
-def _places_before(processes: Integers, places: Integers) -> tuple[Integers, Integers]:
+def _may_hold_context(patterns: Patterns, nexts: Integers) -> Mask:
+    """Nsight Systems records no cudaSetDevice, so a context can be made in a long pause."""
+    calls, chosen = patterns.profile.calls, np.zeros(len(patterns.profile.calls), bool)
+    for process in np.unique(patterns.processes) if not patterns.profile.is_excerpt else ():
+        own = np.flatnonzero(patterns.processes == process)
+        if not calls.are(Op.MAKE_CONTEXT)[own].any():
+            chosen[own[: np.argmin(calls.are(Op.OTHER, Op.LOAD_CODE)[own]) + 1]] = True
+    return np.append((chosen & (patterns.pause * NANOSECOND > _CONTEXT_S))[nexts], False)
+
+
+def _places_before(processes: Integers, places: Integers) -> tuple[Integers, Mask]:
     """Give the place of the call before each in its process, and whether there is none."""
     order = np.argsort(processes, kind="stable")
     is_first, earlier = np.ones(len(order), bool), np.zeros_like(places)

@@ -108,6 +108,10 @@ class Cure(ABC):
         """Whether the cost is worth a word even where the cure saves next to nothing."""
         return False
 
+    def occurrences(self) -> int:
+        """Count what the cure would change, whether or not that saves anything."""
+        return 0 if self.counted is None else int(np.count_nonzero(self.counted))
+
     def prices_needed(self) -> set[str]:
         """Name the `Prices` without which its saving would be a guess."""
         return set()

@@ -41,7 +41,10 @@ def time_spent(diagnosis: Diagnosis) -> Figure:
         in_step = sorted((x for x in parts if x.loop_s), key=lambda x: (not x.where, -x.loop_s))
         bars = [_Bar(_label(x), x.loop_s / step.steady, _COLOUR_OF[x.kind]) for x in in_step]
         panels.append(("One step of the loop", bars, step.seconds))
-    if saved := [_Bar(x.label, x.saving_s, _SAVED) for x in diagnosis.findings if x.saving_s]:
+    # Or else the largest cure could be missing from the picture, for want of a price.
+    cures = [x for x in diagnosis.findings if x.label and x.saving_s != 0]
+    if any(x.saving_s for x in cures):
+        saved = [_Bar(x.label, x.saving_s or 0, _SAVED) for x in cures]
         panels.append(("What each cure would save", saved, diagnosis.untraced_wall_s))
     panels = [panel for panel in panels if panel[1]]
 
@@ -59,14 +62,17 @@ def time_spent(diagnosis: Diagnosis) -> Figure:
 
 def _label(part: Part) -> str:
     lines = re.sub(r"\S+ \(([^()]+:\d+)\)", r"\1", where_of(part))
-    words = cut(part.name, _LONGEST_NAME), cut(lines, _LONGEST_PLACE)
+    words = cut(part.name, _LONGEST_NAME), cut(lines, _LONGEST_PLACE) * (f"{lines}()" != part.name)
     return printable(", ".join(filter(None, words))).replace("$", r"\$")
 
 
 def _draw(axes: Axes, title: str, bars: Sequence[_Bar], total_s: float) -> None:
     labels, seconds, colours = zip(*bars, strict=True)
     drawn = axes.barh(range(len(bars)), seconds, 0.7, color=colours, tick_label=labels)
-    words = [f"{format_time(each)}, {share(each / total_s)}" for each in seconds]
+    words = [
+        f"{format_time(each)}, {share(each / total_s)}" if each else "not predicted"
+        for each in seconds
+    ]
     axes.bar_label(drawn, words, padding=3)
     axes.set(xlim=(0, max(seconds) * _ROOM_FOR_WORDS), ylim=(len(bars) - 0.5, -0.5), xticks=[])
     axes.set_title(title, weight="bold")

@@ -64,16 +64,26 @@ def _largest(rows: Sequence[Change], changes: ProfileChanges) -> list[Change]:
 
 
 def _outcomes_table(outcomes: Sequence[Outcome]) -> Table:
-    savings = [_saving(x.predicted) if x.predicted else "not predicted" for x in outcomes]
+    savings = [
+        _saving(x.predicted) if x.predicted else "not predicted" * x.was_found for x in outcomes
+    ]
     return table_of(
         Column("finding", [each.kind for each in outcomes]),
         Column("predicted saving", savings, is_quantity=True),
         Column(
             "count", [f"{x.before_count:,} → {x.after_count:,}" for x in outcomes], is_quantity=True
         ),
-        Column("now", ["cured" if each.is_cured else "still there" for each in outcomes]),
+        Column("now", list(map(_state, outcomes))),
         Column("where", [each.where for each in outcomes]),
     )
+
+
+def _state(outcome: Outcome) -> str:
+    if not outcome.was_found:
+        return "new"
+    if outcome.is_cured:
+        return "cured"
+    return "still there" if outcome.is_still_found else "there, but costs little"
 
 
 def _table(rows: Sequence[Change], heading: str, longest: int) -> Table:
@@ -116,7 +126,15 @@ def _json(changes: ProfileChanges) -> dict[str, object]:
     def rows(group: Sequence[Change]) -> list[dict[str, object]]:
         return [asdict(each) | {"verdict": each.verdict or None} for each in group]
 
-    counts = ("kind", "where", "before_count", "after_count", "is_cured")
+    counts = (
+        "kind",
+        "where",
+        "before_count",
+        "after_count",
+        "was_found",
+        "is_still_found",
+        "is_cured",
+    )
     return {
         "per_step": changes.is_per_step,
         "totals": rows(changes.totals),

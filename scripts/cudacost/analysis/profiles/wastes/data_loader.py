@@ -55,6 +55,9 @@ class DataLoader(Cure):
         times = np.bincount(samples.place[is_loading[samples.place]])
         return self.profile.places[times.argmax()].where if len(times) else ""
 
+    def occurrences(self) -> int:
+        return int(np.count_nonzero(~self.patterns.batches.was_ready))
+
     def cost_s(self, _prices: Prices, /) -> float:
         return max(self._workers - self.patterns.batches.workers, 0) * _WORKER_START_S
 

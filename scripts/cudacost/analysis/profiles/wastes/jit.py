@@ -13,6 +13,9 @@ class Jit(Cure):
     kind = "jit"
     label = "JIT compilation"
 
+    def occurrences(self) -> int:
+        return len(self.profile.spans.only(Activity.COMPILING))
+
     def apply(self, scenario: Scenario) -> Cured:
         stretch, spans = scenario.stretch, self.profile.spans.only(Activity.COMPILING)
         cured = without_spans(scenario.timeline, stretch.calls, stretch.processes, spans)

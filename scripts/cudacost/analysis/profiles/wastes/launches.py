@@ -46,6 +46,9 @@ class Launches(Cure):
         fits |= calls.are(Op.RECORD_EVENT, Op.WAIT_EVENT)
         return fits & loop.repeats & self.patterns.was_seen
 
+    def occurrences(self) -> int:
+        return int(np.count_nonzero(self.profile.calls.did(Activity.KERNEL)))
+
     def cost_s(self, _prices: Prices, /) -> float:
         steps = self.patterns.loop.steady if self.patterns.loop else 1
         nodes = np.count_nonzero(self._graphable) / steps

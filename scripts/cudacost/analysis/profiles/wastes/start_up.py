@@ -48,6 +48,9 @@ class StartUp(Cure):
     def counted(self) -> Mask:
         return self.profile.calls.are(Op.MAKE_CONTEXT)
 
+    def occurrences(self) -> int:
+        return super().occurrences() * (self._can_use_one_connection or self._loads_eagerly)
+
     def apply(self, scenario: Scenario) -> Cured:
         calls, prices = scenario.stretch.calls, scenario.prices
         cost = scenario.timeline.cost.copy()

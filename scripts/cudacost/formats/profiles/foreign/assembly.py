@@ -19,6 +19,7 @@ from cudacost.model.profiles import (
     COLUMN_TYPES,
     COPIES,
     MAX_CALLS,
+    STEP_RANGE,
     UNKNOWN_WORKERS,
     Activity,
     Calls,
@@ -59,8 +60,10 @@ def _from_zero(events: Events) -> tuple[Events, int]:
         raise ValueError(f"the trace holds no kernel or copy of a GPU; {events.how_to_record}")
     if len(calls) + len(work) > 2 * MAX_CALLS:
         raise ValueError(f"it is past the limit of {2 * MAX_CALLS:,} calls and kernels together")
-    # A range may have begun long before the recording did.
-    timed = [rows for rows in (calls, work, events.operators) if len(rows)]
+    # Any other range may have begun long before the recording did.
+    is_step = np.array([name.startswith(STEP_RANGE) for name in events.names])
+    steps = events.ranges[is_step[events.ranges["name"]]]
+    timed = [rows for rows in (calls, work, events.operators, steps) if len(rows)]
     origin = min(int(rows["start"].min()) for rows in timed)
     wall = max(max(int(rows["end"].max()) for rows in timed) - origin, 1)
     if wall > _LONGEST_DAYS * 86_400 * 10**9:

@@ -119,7 +119,7 @@ def _made_up(calls: Rows, ops: Integers, work: Rows, owners: Integers, all_calls
     made["start"] = np.minimum(made["start"], latest)
     made["end"] = made["start"] + (made["thread"] != NO_THREAD)
     owners[lacks] = len(calls) + np.arange(np.count_nonzero(lacks))
-    return made[lacks]
+    return np.asarray(made[lacks])
 
 
 def _stand_ins(calls: Rows, work: Rows) -> Rows:

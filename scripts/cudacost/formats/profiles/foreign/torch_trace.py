@@ -40,7 +40,7 @@ _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 
 class _Device(msgspec.Struct):
     id: int = 0
-    name: str = ""
+    name: str | None = None
     warp_size: int = msgspec.field(name="warpSize", default=32)
     multiprocessors: _Count = msgspec.field(name="numSms", default=0)
 
@@ -89,7 +89,7 @@ def is_trace(start: bytes) -> bool:
 def read_events(path: Path) -> Events:
     """Raises ValueError."""
     try:
-        file = msgspec.json.decode(_content(path), type=_File)
+        file = msgspec.json.decode(_content(path), type=_File, strict=False)
         return _Sorter(file).events()
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ValueError(f"the gzip file is cut short or damaged ({error})") from error
@@ -100,17 +100,14 @@ def read_events(path: Path) -> Events:
 
 
 def _content(path: Path) -> memoryview:
-    with path.open("rb") as file:
-        is_packed = file.read(2) == _GZIP
-        size = file.seek(0, 2)
-        if is_packed and size >= 4:
-            file.seek(-4, 2)  # The unpacked size, less any multiple of 4 GiB.
-            size = max(size, int.from_bytes(file.read(), "little") * (size > MAX_BYTES // 1032))
     content = bytearray()
-    with gzip.open(path) if is_packed else path.open("rb") as stream:
+    size = on_disk = path.stat().st_size
+    with path.open("rb") as file:
+        stream = gzip.open(file) if file.peek(2).startswith(_GZIP) else file  # noqa: SIM115
         while size <= MAX_BYTES and (chunk := stream.read(_CHUNK_BYTES)):
             content += chunk
-            size = max(size, len(content))
+            # A trace packs evenly, so its start shows one that is far too large.
+            size = max(len(content), len(content) * on_disk // file.tell() // 2)
     if size > MAX_BYTES:
         raise ValueError(
             f"the trace is past the limit of {MAX_BYTES // 10**9} GB unpacked; record fewer steps, "
@@ -143,14 +140,14 @@ class _Sorter:
         tables["work"] = self._table("work", WORK)
         origin = min((float(x[:, 0].min()) for x in tables.values() if len(x)), default=0)
         rows = {x: _rows(tables[x], origin, WORK if x == "work" else HOST) for x in tables}
-        self._check(rows["calls"])
+        self._check(rows["calls"], rows["work"])
         used = rows["work"]["device"][:1].tolist()
         device = next((x for x in self._file.devices if x.id in used), _Device())
         return Events(
             profiler="torch.profiler",
             how_to_record="record it with ProfilerActivity.CUDA among the activities",
             date=_date(self._file.base_ns / 1e9 + origin / 1e6),
-            gpu=device.name,
+            gpu=device.name or "",
             multiprocessors=device.multiprocessors,
             is_from_the_start=False,
             details=bool(self._file.record_shapes) + bool(self._file.profile_memory),
@@ -182,7 +179,9 @@ class _Sorter:
     def _table(self, name: str, row: np.dtype[Any]) -> Rows:
         return np.frombuffer(self._tables.pop(name, array("d"))).reshape(-1, len(row.names or ()))
 
-    def _check(self, calls: Rows) -> None:
+    def _check(self, calls: Rows, work: Rows) -> None:
+        if len(work) and not work["correlation"].any():
+            raise ValueError("this timeline is not torch.profiler's: no kernel has a correlation")
         if len(self._callers) > 1 and len(np.unique(calls["correlation"])) < len(calls):
             raise ValueError("it joins the traces of several processes; give one rank's own file")
 
