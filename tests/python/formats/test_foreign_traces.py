@@ -13,6 +13,7 @@ from foreign_traces import MAIN, OTHER, Run, as_nsys, as_torch, reads_each_loss,
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from places import RECORDED, SHARED
+from samples import row
 
 from cudacost.formats.profiles.foreign import nsys_export, torch_trace
 
@@ -334,3 +335,8 @@ def test_a_trace_past_the_limit_is_refused(refusal, monkeypatch):
 @pytest.mark.parametrize("command", ["show", "replay", "history"])
 def test_other_commands_point_to_profile(refusal, write, command):
     assert "cudacost profile" in refusal(command, write(steps(reads_each_loss)))
+
+
+def test_a_result_with_a_key_of_a_trace_is_still_a_result(cudacost, result_file):
+    path = result_file([row("mine")], deviceProperties="any", schemaVersion="2")
+    assert "cases" in json.loads(cudacost("compare", path, path, "--format=json").out)

@@ -54,7 +54,7 @@ def profile_of(events: Events, name: str) -> Profile:
 def _from_zero(events: Events) -> tuple[Events, int]:
     is_own = np.array([bool(_PROFILERS_OWN.match(name)) for name in events.names], bool)
     calls = events.calls[~is_own[events.calls["name"]]]
-    # CUPTI gives no time to work whose record it could not finish.
+    # CUPTI gives no end to work whose record it could not finish.
     work = events.work[events.work["end"] >= events.work["start"]]
     if not (work["kind"] != Activity.MIGRATION).any():
         raise ValueError(f"the trace holds no kernel or copy of a GPU; {events.how_to_record}")

@@ -23,6 +23,8 @@ MAX_BYTES = 4 * 10**9
 
 _GZIP = b"\x1f\x8b"
 _KEYS = re.compile(rb'"(traceEvents|schemaVersion|deviceProperties)"\s*:')
+# A result's context may have any key.
+_RESULT_KEYS = re.compile(rb'"benchmarks"\s*:\s*\[')
 _CHUNK_BYTES = 2**24
 _ROCM = "this trace is from ROCm, and cudacost reads only CUDA's"
 # Before PyTorch 1.12, each category had the capitalised name.
@@ -81,9 +83,8 @@ def is_trace(start: bytes) -> bool:
     if start.startswith(_GZIP):
         with suppress(zlib.error):
             start = zlib.decompressobj(wbits=31).decompress(start, len(start) + 2**20)
-    return start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{") and bool(
-        _KEYS.search(start)
-    )
+    is_object = start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    return is_object and bool(_KEYS.search(start)) and not _RESULT_KEYS.search(start)
 
 
 def read_events(path: Path) -> Events:
