@@ -29,13 +29,20 @@ _Times = tuple[Integers, Integers]
 TRACING = "the tracer's own work"
 ESTIMATED_TRACING = "recording operators, as estimated"
 
-COPIES = {
+COPY_NAMES = {
     Activity.PAGEABLE_UPLOAD: "uploads of pageable memory",
     Activity.PAGEABLE_DOWNLOAD: "downloads to pageable memory",
     Activity.PINNED_UPLOAD: "uploads of pinned memory",
     Activity.PINNED_DOWNLOAD: "downloads to pinned memory",
     Activity.OTHER_COPY: "copies within or between GPUs",
     Activity.FILL: "memsets",
+}
+SPAN_NAMES = {
+    Activity.DRIVER_START: "starting the driver",
+    Activity.COMPILING: "compiling PTX",
+    Activity.LOADING: "loading code",
+    Activity.TRACING: TRACING,
+    Activity.MIGRATION: "migrations of managed memory",
 }
 _CALLS = {
     "allocating and freeing": (*ALLOCATING_OPS, *FREEING_OPS),
@@ -79,24 +86,24 @@ class _Ledger:
 
     def add_copies(self) -> None:
         calls, work = self._calls, self._calls.work
-        for kind, name in COPIES.items():
+        for kind, name in COPY_NAMES.items():
             self._add("copy", name, calls.did(kind), work, by_place=kind != Activity.FILL)
             self._add_nodes("copy", name, kind)
         rest = "in a graph, but in no recorded node" if len(self._patterns.nodes[0]) else name_of
         self._add("kernel", rest, calls.did(Activity.GRAPH), work)
-        self._add_spans("copy", "migrations of managed memory", Activity.MIGRATION)
+        self._add_spans("copy", Activity.MIGRATION)
         self._add("calls", _unrecorded, calls.did(Activity.UNRECORDED), work)
 
     def add_start_up(self) -> None:
         calls = self._calls
         whole = calls.start, calls.end
         self._add("start_up", TRACING, calls.are(Op.BEGIN), (calls.start, calls.end + calls.own))
-        self._add_spans("start_up", "starting the driver", Activity.DRIVER_START)
-        self._add_spans("start_up", "compiling PTX", Activity.COMPILING)
-        self._add_spans("calls", TRACING, Activity.TRACING)
+        self._add_spans("start_up", Activity.DRIVER_START)
+        self._add_spans("start_up", Activity.COMPILING)
+        self._add_spans("calls", Activity.TRACING)
         self._add("start_up", "creating the context", calls.are(Op.MAKE_CONTEXT), whole)
-        self._add("start_up", "loading code", calls.are(Op.LOAD_CODE), whole)
-        self._add_spans("start_up", "loading code", Activity.LOADING)
+        self._add("start_up", SPAN_NAMES[Activity.LOADING], calls.are(Op.LOAD_CODE), whole)
+        self._add_spans("start_up", Activity.LOADING)
 
     def add_calls(self) -> None:
         calls = self._calls
@@ -137,7 +144,7 @@ class _Ledger:
         times = self._take(nodes.start, nodes.end)
         self.tally.add(kind, name, nodes.place, times, self._in_loop[launches])
 
-    def _add_spans(self, kind: str, name: str, activity: Activity) -> None:
+    def _add_spans(self, kind: str, activity: Activity) -> None:
         """A span belongs to the call that it lies in, or else to the next."""
         spans, calls = self._spans.only(activity), self._calls
         call = np.searchsorted(np.maximum.accumulate(calls.end), spans.start).clip(
@@ -145,7 +152,7 @@ class _Ledger:
         )
         places = calls.place[call] * (activity not in {Activity.TRACING, Activity.DRIVER_START})
         times = self._take(spans.start, spans.end)
-        self.tally.add(kind, name, places, times, self._in_loop[call])
+        self.tally.add(kind, SPAN_NAMES[activity], places, times, self._in_loop[call])
 
     def _take(self, starts: Integers, ends: Integers) -> Integers:
         """Give each interval the time that neither an earlier one nor an earlier part has."""

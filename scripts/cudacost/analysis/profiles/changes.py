@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from cudacost.analysis.comparison.findings import Verdict
+from cudacost.analysis.comparison.outcome import PROVES_NOTHING, REGRESSION
 from cudacost.analysis.profiles.findings import Diagnosis
 from cudacost.analysis.profiles.tally import Part
 from cudacost.analysis.profiles.waste import Waste
 from cudacost.model.grouping import multimap
-
-SLOWER, FASTER = "slower", "faster"
 
 # How far one run's time may lie from the next one's, as a share of the shorter.
 _NOISE = {"kernel": 0.1, "copy": 0.3, "calls": 0.3, "host": 0.3}
@@ -79,8 +79,8 @@ class ProfileChanges:
     def status(self) -> int:
         """The command's."""
         if self.obstacles:
-            return 3
-        return int(any(each.verdict == SLOWER for each in self.totals))
+            return PROVES_NOTHING
+        return REGRESSION if any(each.verdict == Verdict.SLOWER for each in self.totals) else 0
 
 
 def changes_between(before: Diagnosis, after: Diagnosis) -> ProfileChanges:
@@ -141,6 +141,10 @@ class _Side:
     def kernels(self) -> _Amounts:
         return self._amounts(self._diagnosis.kernels)
 
+    def seconds_by_kind(self) -> dict[str, float]:
+        by_kind = multimap((kind, each.seconds) for (kind, _), each in self.parts().items())
+        return {kind: sum(times) for kind, times in by_kind.items()}
+
     def _amounts(self, parts: Sequence[Part]) -> _Amounts:
         """An edit moves lines, so the parts of one name are one, wherever they are."""
         amounts = {}
@@ -155,12 +159,7 @@ class _Side:
 
 
 def _total(before: _Side, after: _Side, *, is_judged: bool) -> Change:
-    by_kind = []
-    for side in (before, after):
-        by_kind.append(seconds := dict[str, float]())
-        for (kind, _), amount in side.parts().items():
-            seconds[kind] = seconds.get(kind, 0) + amount.seconds
-    old, new = by_kind
+    old, new = before.seconds_by_kind(), after.seconds_by_kind()
     noise_s = sum(_noise(kind) * min(old[kind], new[kind]) for kind in old.keys() & new.keys())
     least_s = max(noise_s, _NOISE["kernel"] * min(before.total_s, after.total_s))
     verdict = _verdict(after.total_s - before.total_s, least_s) if is_judged else ""
@@ -186,7 +185,9 @@ def _noise(kind: str) -> float:
 
 
 def _verdict(change_s: float, least_s: float) -> str:
-    return "" if abs(change_s) <= least_s else SLOWER if change_s > 0 else FASTER
+    if abs(change_s) <= least_s:
+        return ""
+    return Verdict.SLOWER if change_s > 0 else Verdict.FASTER
 
 
 def _outcomes(before: Diagnosis, after: Diagnosis, *, is_per_step: bool) -> Iterator[Outcome]:

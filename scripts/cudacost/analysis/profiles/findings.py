@@ -70,7 +70,7 @@ class Diagnosis:
     """All that is said about a profile. Its times and shares are of `extent`."""
 
     profile: Profile
-    analysed: Profile  # The part of it that `extent` names, whose calls the findings number.
+    patterns: Patterns  # Of the part that `extent` names, whose calls the findings number.
     within: str
     wall_s: float
     untraced_wall_s: float
@@ -129,7 +129,7 @@ def diagnose(whole: Profile, within: str | None = None) -> Diagnosis:
     occurrences |= {cure.kind: cure.occurrences() for cure in cures}
     return Diagnosis(
         whole,
-        profile,
+        patterns,
         within,
         wall_s,
         untraced_s,

@@ -7,10 +7,9 @@ from functools import cache, partial
 
 import numpy as np
 
-from cudacost.analysis.profiles.breakdown import COPIES
+from cudacost.analysis.profiles.breakdown import COPY_NAMES, SPAN_NAMES
 from cudacost.analysis.profiles.findings import Diagnosis
 from cudacost.analysis.profiles.kernels import name_of
-from cudacost.analysis.profiles.patterns import Patterns
 from cudacost.analysis.profiles.waste import Waste
 from cudacost.model.errors import CudacostError
 from cudacost.model.profiles import BATCHES, Activity, Op, Place
@@ -26,13 +25,8 @@ _CALLS = {
     Op.WAIT_EVENT: "make a stream wait",
     Op.FILL: "memset",
 }
-_SPANS = {
-    Activity.COMPILING: "compiling PTX",
-    Activity.LOADING: "loading code",
-    Activity.TRACING: "the tracer's own work",
-    Activity.MIGRATION: "migration",
-    Activity.DRIVER_START: "starting the driver",
-}
+# A slice is one migration, where a part of the breakdown is all of them.
+_SPANS = SPAN_NAMES | {Activity.MIGRATION: "migration"}
 _FINDINGS = "Findings"
 _ARROW = '"cat":"launch","name":"launch"'
 
@@ -43,8 +37,8 @@ _text = cache(_json)
 
 def timeline_json(diagnosis: Diagnosis) -> bytes:
     """Give threads, streams and findings as tracks, with an arrow from each call to its work."""
-    profile = diagnosis.analysed
-    if (count := len(profile.calls) + len(Patterns(profile).nodes[0])) > MOST_CALLS:
+    patterns = diagnosis.patterns
+    if (count := len(patterns.profile.calls) + len(patterns.nodes[0])) > MOST_CALLS:
         raise CudacostError(
             f"a timeline holds up to {MOST_CALLS:,} calls and nodes of graphs, and this has "
             f"{count:,}; choose a range with --within, or record a shorter run"
@@ -90,8 +84,8 @@ class _Tracks:
 
 class _Timeline:
     def __init__(self, diagnosis: Diagnosis) -> None:
-        self._findings, self._profile = diagnosis.findings, diagnosis.analysed
-        self._patterns, self._tracks = Patterns(self._profile), _Tracks()
+        self._findings, self._patterns = diagnosis.findings, diagnosis.patterns
+        self._profile, self._tracks = self._patterns.profile, _Tracks()
         self._has_arrow = ~self._profile.calls.did(Activity.NONE) & self._patterns.was_seen
         self._marks = np.full(len(self._profile.calls), "", object)
         for found in reversed(self._findings):
@@ -211,5 +205,7 @@ def _work_name(kind: int, place: Place) -> tuple[str, str]:
     if kind == Activity.GRAPH:
         return "graph", "graph"
     return (
-        ("copy", COPIES[Activity(kind)]) if kind in COPIES else ("inferred", "work with no record")
+        ("copy", COPY_NAMES[Activity(kind)])
+        if kind in COPY_NAMES
+        else ("inferred", "work with no record")
     )

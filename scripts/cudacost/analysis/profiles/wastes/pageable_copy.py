@@ -94,9 +94,9 @@ class PageableCopy(Cure):
 
     def _host_bytes(self, copies: Integers) -> int:
         """Count the distinct bytes of host memory that some copies touch."""
-        calls = self.profile.calls[copies]
         if self.profile.foreign:
             return int(self._buffers(copies)[0][:, 1].sum())
+        calls = self.profile.calls[copies]
         starts = calls.address + self.profile.processes_of(calls) * 2**48
         return Cover(starts, starts + calls.size).total
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from cudacost.formats.profiles.foreign.api_names import plain_name
 from cudacost.formats.profiles.foreign.events import Events, Rows
-from cudacost.formats.profiles.foreign.inference import infer, nearest
-from cudacost.formats.profiles.foreign.pairing import MADE_UP, NO_THREAD, Paired, pair, streams_of
+from cudacost.formats.profiles.foreign.groups import nearest, numbered
+from cudacost.formats.profiles.foreign.inference import infer
+from cudacost.formats.profiles.foreign.pairing import MADE_UP, NO_THREAD, Paired, pair
 from cudacost.formats.profiles.foreign.prices import DETAIL_NS, FUNCTION_NS, OPERATOR_NS, prices_in
 from cudacost.formats.profiles.foreign.scopes import LOADER_RANGE, Scopes
 from cudacost.formats.profiles.kernel_names import bare_name, kernel_name
@@ -114,8 +115,7 @@ class _Assembly:
         calls = Calls(**{name: np.zeros(len(rows), kind) for name, kind in COLUMN_TYPES.items()})
         calls.start[:], calls.took[:] = rows["start"], rows["end"] - rows["start"]
         calls.op[:], calls.flags[:] = self._paired.ops, self._paired.flags
-        threads = self._processes << 31 | np.unique(rows["thread"], return_inverse=True)[1]
-        threads, calls.thread[:] = np.unique(threads, return_inverse=True)
+        calls.thread[:] = numbered(self._processes, rows["thread"])
         real = rows["status"] != MADE_UP
         middles = (rows["start"] + rows["end"]) // 2
         calls.place[real] = self._scopes.places_at(rows["thread"][real], middles[real])
@@ -124,7 +124,8 @@ class _Assembly:
             (rows["name"] + 1) * calls.are(Op.OTHER),
             lambda place, name: replace(place, name=plain_name(names[name - 1]) if name else ""),
         )
-        return calls, tuple((threads >> 31).tolist())
+        firsts = np.unique(calls.thread, return_index=True)[1]
+        return calls, tuple(self._processes[firsts].tolist())
 
     def _add_work(self, calls: Calls) -> Spans:
         """Give the nodes of graphs."""
@@ -138,9 +139,11 @@ class _Assembly:
         calls.kind[owners], calls.device[owners] = first["kind"], first["device"]
         calls.kind[is_graph], calls.address[is_graph] = Activity.GRAPH, np.flatnonzero(is_graph)
         calls.size[owners] = first["bytes"] * calls.did(*COPIES)[owners]
-        calls.shape[owners], calls.stream[owners] = first["launch"], streams_of(work)[firsts]
-        contexts = self._processes[owners] << 31 | first["device"]
-        calls.context[owners] = np.unique(contexts, return_inverse=True)[1] + 1
+        calls.shape[owners], calls.stream[owners] = (
+            first["launch"],
+            self._paired.stream_of_work[firsts],
+        )
+        calls.context[owners] = numbered(self._processes[owners], first["device"]) + 1
         most = self._events.multiprocessors
         fills = np.array([0 < most <= prod(each.grid) for each in launches])[calls.shape]
         calls.flags[fills & calls.did(Activity.KERNEL)] |= np.uint8(Flag.FILLS_GPU)

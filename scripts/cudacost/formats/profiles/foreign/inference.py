@@ -7,6 +7,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from cudacost.formats.profiles.foreign.groups import NONE, by_group, nearest, neighbours
 from cudacost.model.profiles import (
     ALLOCATING_OPS,
     CLOCK_ERROR_NS,
@@ -19,7 +20,6 @@ from cudacost.model.profiles import (
     Op,
 )
 
-_NONE = -1
 _LONG_AGO = -(2**62)
 _FEWEST_HANDED_OVER = 3
 
@@ -39,17 +39,8 @@ def infer(calls: Calls, processes: Integers) -> None:
     _pair_blocks(calls, processes)
 
 
-def nearest(groups: Integers, chosen: Mask, *, is_later: bool = False) -> Integers:
-    """Give the last chosen row of each row's group, or the next. It may be that row, or -1."""
-    order = np.argsort(groups, kind="stable")[:: -1 if is_later else 1]
-    at = np.maximum.accumulate(np.where(chosen[order], np.arange(len(order)), _NONE))
-    found = np.empty(len(order), np.int64)
-    found[order] = np.where((at != _NONE) & (groups[order[at]] == groups[order]), order[at], _NONE)
-    return found
-
-
 def _adopt(calls: Calls, sources: Integers) -> None:
-    known = sources != _NONE
+    known = sources != NONE
     for column in (calls.stream, calls.context, calls.device):
         column[known] = column[sources[known]]
 
@@ -57,15 +48,13 @@ def _adopt(calls: Calls, sources: Integers) -> None:
 def _tie_waits(calls: Calls, own: Mask) -> None:
     """A wait was for the stream that had run dry last when it returned."""
     waits = np.flatnonzero(own & calls.are(Op.SYNC_STREAM, Op.SYNC_CONTEXT))
-    work = np.flatnonzero(own & ~calls.did(Activity.NONE))
-    work = work[np.argsort(calls.stream[work], kind="stable")]
     ends, returned = calls.work[1], calls.end[waits] + CLOCK_ERROR_NS
-    best, best_end = np.full(len(waits), _NONE), np.full(len(waits), _LONG_AGO)
-    for queued in np.split(work, np.flatnonzero(np.diff(calls.stream[work])) + 1):
-        last = np.append(_NONE, queued)[np.searchsorted(queued, waits)]
-        is_better = (last != _NONE) & (ends[last] <= returned) & (ends[last] > best_end)
+    best, best_end = np.full(len(waits), NONE), np.full(len(waits), _LONG_AGO)
+    for queued in by_group(calls.stream, np.flatnonzero(own & ~calls.did(Activity.NONE))):
+        last = np.append(NONE, queued)[np.searchsorted(queued, waits)]
+        is_better = (last != NONE) & (ends[last] <= returned) & (ends[last] > best_end)
         best[is_better], best_end[is_better] = last[is_better], ends[last[is_better]]
-    sources = np.full(len(calls), _NONE)
+    sources = np.full(len(calls), NONE)
     sources[waits] = best
     calls.stream[waits] = calls.context[waits] = 0  # No work has these.
     _adopt(calls, sources)
@@ -73,9 +62,9 @@ def _tie_waits(calls: Calls, own: Mask) -> None:
 
 def _tie_events(calls: Calls, own: Mask, last: Integers, following: Integers) -> None:
     """What waited went on after the last event that had been recorded and had happened."""
-    records = np.flatnonzero(own & calls.are(Op.RECORD_EVENT) & (last != _NONE))
+    records = np.flatnonzero(own & calls.are(Op.RECORD_EVENT) & (last != NONE))
     on_host = np.flatnonzero(own & calls.are(Op.SYNC_EVENT))
-    on_gpu = np.flatnonzero(own & calls.are(Op.WAIT_EVENT) & (following != _NONE))
+    on_gpu = np.flatnonzero(own & calls.are(Op.WAIT_EVENT) & (following != NONE))
     calls.address[records] = records + 1
     starts, ends = calls.work
     happened = ends[last[records]]
@@ -100,11 +89,8 @@ def _tie_events(calls: Calls, own: Mask, last: Integers, following: Integers) ->
 def _mark_sleep(calls: Calls, own: Mask) -> None:
     """A thread that lets others queue several pieces of work, as for backward(), waits for them."""
     queued = np.cumsum(own & ~calls.did(Activity.NONE))
-    rows = np.flatnonzero(own)
-    rows = rows[np.argsort(calls.thread[rows], kind="stable")]
-    earlier, later = rows[:-1], rows[1:]
-    slept = calls.thread[earlier] == calls.thread[later]
-    slept &= queued[later - 1] - queued[earlier] >= _FEWEST_HANDED_OVER
+    earlier, later = neighbours(calls.thread, np.flatnonzero(own))
+    slept = queued[later - 1] - queued[earlier] >= _FEWEST_HANDED_OVER
     calls.flags[later[slept]] |= np.uint8(Flag.SLEPT)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cudacost.formats.profiles.foreign.api_names import flags_of, op_of, plain_name
 from cudacost.formats.profiles.foreign.events import HOST, Events, Rows
-from cudacost.formats.profiles.foreign.inference import nearest
+from cudacost.formats.profiles.foreign.groups import by_group, nearest, numbered
 from cudacost.model.profiles import WORK_OPS, Activity, Integers, Mask, Op
 
 NO_THREAD = -1
@@ -27,6 +27,7 @@ class Paired:
     flags: Integers
     work: Rows
     call_of_work: Integers
+    stream_of_work: Integers  # Numbered from 1, across processes and GPUs.
     without_call: int
     without_kernel: int
     out_of_memory: int
@@ -34,8 +35,11 @@ class Paired:
 
 def pair(events: Events) -> Paired:
     """Work with no call gets one. If that came before the trace began, it takes no time."""
-    names = list(map(plain_name, events.names))
     used = np.unique(events.calls["name"]).tolist()
+    # Most names are those of functions and ranges, which no call has.
+    names = [""] * len(events.names)
+    for each in used:
+        names[each] = plain_name(events.names[each])
     op_of_name, flags_of_name = np.full(len(names), Op.OTHER), np.zeros(len(names), int)
     op_of_name[used] = [op_of(names[each]) for each in used]
     flags_of_name[used] = [flags_of(names[each]) for each in used]
@@ -55,7 +59,8 @@ def pair(events: Events) -> Paired:
 
     owners = np.where(owners < 0, -1, np.append(np.cumsum(is_kept) - 1, -1)[owners])
     calls, ops = calls[is_kept], ops[is_kept]
-    made = _made_up(calls, ops, work, owners, events.calls)
+    streams = numbered(work["process"], work["device"], work["stream"]) + 1
+    made = _made_up(calls, ops, _stand_ins(events.calls, work[owners < 0]), streams, owners)
     contexts = calls[:0]
     if events.is_from_the_start:
         contexts = _split_off_contexts(calls, ops, names, work)
@@ -70,7 +75,9 @@ def pair(events: Events) -> Paired:
     np.minimum.at(first_work, owners, work["start"])
     order = np.lexsort((first_work, calls["start"]))
     counts = int(np.count_nonzero(made["status"] == MADE_UP)), int(lost.sum()), int(failed.sum())
-    return Paired(calls[order], ops[order], flags[order], work, np.argsort(order)[owners], *counts)
+    return Paired(
+        calls[order], ops[order], flags[order], work, np.argsort(order)[owners], streams, *counts
+    )
 
 
 def _owners(calls: Rows, ops: Integers, work: Rows) -> Integers:
@@ -85,8 +92,7 @@ def _owners(calls: Rows, ops: Integers, work: Rows) -> Integers:
 def _are_outermost(calls: Rows, has_work: Mask) -> Mask:
     """The runtime calls the driver. Keep the outer call, unless the inner one has the work."""
     is_kept = np.ones(len(calls), bool)
-    order = np.argsort(calls["thread"], kind="stable")
-    for own in np.split(order, np.flatnonzero(np.diff(calls["thread"][order])) + 1):
+    for own in by_group(calls["thread"], np.arange(len(calls))):
         starts, ends = calls["start"][own], calls["end"][own]
         reach = np.append(starts[:1], np.maximum.accumulate(ends)[:-1])
         is_inner = (ends <= reach) & (starts < reach)
@@ -105,16 +111,18 @@ def _are_captured(calls: Rows, names: list[str]) -> Mask:
     return np.asarray((last >= 0) & begins[last])
 
 
-def _made_up(calls: Rows, ops: Integers, work: Rows, owners: Integers, all_calls: Rows) -> Rows:
+def _made_up(
+    calls: Rows, ops: Integers, stand_ins: Rows, streams: Integers, owners: Integers
+) -> Rows:
     """Add to `owners` a call for each piece that has none, or shares one that is no graph's."""
-    is_first = np.zeros(len(work), bool)
+    is_first = np.zeros(len(owners), bool)
     is_first[np.unique(owners, return_index=True)[1]] = True
     is_lone = owners < 0
     lacks = is_lone | ~(is_first | (np.append(ops, 0)[owners] == Op.LAUNCH_GRAPH))
     made = np.append(calls, np.zeros(1, HOST))[owners]
-    made[is_lone] = _stand_ins(all_calls, work[is_lone])
+    made[is_lone] = stand_ins
     # A stream runs its work in the order of the calls.
-    following = nearest(streams_of(work), ~is_lone, is_later=True)
+    following = nearest(streams, ~is_lone, is_later=True)
     latest = np.where(following < 0, made["start"], made["start"][following])
     made["start"] = np.minimum(made["start"], latest)
     made["end"] = made["start"] + (made["thread"] != NO_THREAD)
@@ -127,8 +135,9 @@ def _stand_ins(calls: Rows, work: Rows) -> Rows:
     made = np.zeros(len(work), HOST)
     made["start"], made["process"] = work["start"], work["process"]
     made["thread"], made["status"] = NO_THREAD, MADE_UP
-    order = np.argsort(_keys(calls), kind="stable")
-    at = np.searchsorted(_keys(calls)[order], _keys(work)) - 1
+    keys = _keys(calls)
+    order = np.argsort(keys, kind="stable")
+    at = np.searchsorted(keys[order], _keys(work)) - 1
     inside = np.flatnonzero(at >= 0)
     before = calls[order[at[inside]]]
     fits = (before["process"] == work["process"][inside]) & (before["end"] <= work["start"][inside])
@@ -141,15 +150,6 @@ def _stand_ins(calls: Rows, work: Rows) -> Rows:
 
 def _keys(rows: Rows) -> Integers:
     return np.asarray(rows["process"] << 40 | rows["correlation"])
-
-
-def streams_of(work: Rows) -> Integers:
-    """Number them from 1, across processes and GPUs."""
-    numbers = np.zeros(len(work), np.int64)
-    for column in ("process", "device", "stream"):
-        values = np.unique(work[column], return_inverse=True)[1]
-        numbers = np.unique(numbers << 31 | values, return_inverse=True)[1]
-    return numbers + 1
 
 
 def _op_for(work: Rows) -> Integers:

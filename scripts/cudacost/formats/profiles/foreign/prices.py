@@ -4,6 +4,7 @@ from dataclasses import fields
 
 import numpy as np
 
+from cudacost.formats.profiles.foreign.groups import neighbours
 from cudacost.model.profiles import NANOSECOND, Activity, Calls, Floats, Integers, Prices, Spans
 
 # What torch.profiler added to PyTorch 2.11 on an H100. docs/traces.md has the method.
@@ -41,18 +42,16 @@ def prices_in(calls: Calls, nodes: Spans) -> tuple[Prices, frozenset[str]]:
 def _gaps_in_streams(calls: Calls) -> Floats:
     """Before kernels that were queued well before the last one ended."""
     starts, ends = calls.work
-    order = np.flatnonzero(~calls.did(Activity.NONE))
-    order = order[np.argsort(calls.stream[order], kind="stable")]
-    first, then = order[:-1], order[1:]
+    first, then = neighbours(calls.stream, np.flatnonzero(~calls.did(Activity.NONE)))
     is_kernel = calls.did(Activity.KERNEL) & (calls.took > 0)
-    chosen = (calls.stream[first] == calls.stream[then]) & is_kernel[first] & is_kernel[then]
+    chosen = is_kernel[first] & is_kernel[then]
     chosen &= calls.end[then] + _BACK_TO_BACK_NS < ends[first]
     return _untraced((starts[then] - ends[first])[chosen])
 
 
 def _gaps_in_graphs(nodes: Spans) -> Floats:
-    nodes = nodes[np.lexsort((nodes.start, nodes.amount))]
-    return _untraced((nodes.start[1:] - nodes.end[:-1])[np.diff(nodes.amount) == 0])
+    first, then = neighbours(nodes.amount, np.argsort(nodes.start, kind="stable"))
+    return _untraced(nodes.start[then] - nodes.end[first])
 
 
 def _untraced(gaps: Integers) -> Floats:

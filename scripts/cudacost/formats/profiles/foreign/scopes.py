@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 
 from cudacost.formats.profiles.foreign.events import Events, Rows
+from cudacost.formats.profiles.foreign.groups import by_group, numbered
 from cudacost.model.paths import without_folders
 from cudacost.model.places import Frame, is_users
 from cudacost.model.profiles import STEP_RANGE, Doing, Integers, Library, Place, PlaceTable
@@ -50,10 +51,8 @@ class Scopes:
         """Give each its place, which is named after its operator."""
         keys = self._keys(threads, moments)
         found = [each.at(keys) for each in (self._operators, self._ranges, self._functions)]
-        numbers = np.zeros(len(keys), np.int64)
-        for stacks in found:  # One column at a time is far quicker than unique rows.
-            numbers = numbers << 31 | stacks
-            _, firsts, numbers = np.unique(numbers, return_index=True, return_inverse=True)
+        numbers = numbered(*found)
+        firsts = np.unique(numbers, return_index=True)[1]
         distinct = zip(*(stacks[firsts].tolist() for stacks in found), strict=True)
         places = [self._places.number(self._place(*each)) for each in distinct]
         return np.array(places, np.int64)[numbers]
@@ -121,10 +120,11 @@ class _Nesting:
 
 def _outermost(operators: Rows) -> Rows:
     """Those are the ones that the user called."""
-    rows = operators[np.lexsort((-operators["end"], operators["start"], operators["thread"]))]
-    parts = np.split(rows, np.flatnonzero(np.diff(rows["thread"])) + 1)
-    before = (np.append(-sys.maxsize, np.maximum.accumulate(x["end"]))[:-1] for x in parts)
-    return rows[rows["start"] >= np.concatenate(list(before))]
+    outermost = []
+    for own in by_group(operators["thread"], np.lexsort((-operators["end"], operators["start"]))):
+        reach = np.append(-sys.maxsize, np.maximum.accumulate(operators["end"][own]))[:-1]
+        outermost.append(own[operators["start"][own] >= reach])
+    return np.asarray(operators[np.concatenate(outermost)])
 
 
 def _labels(ranges: Rows, names: Sequence[str]) -> dict[int, str]:
