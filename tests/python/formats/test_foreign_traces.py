@@ -189,6 +189,15 @@ def test_the_first_slow_call_of_a_whole_run_is_its_context(read):
     assert parts(run_of(50_000), "start_up") == {}
 
 
+@pytest.mark.parametrize("no_number", [None, 0])
+def test_a_call_with_no_number_does_not_make_a_run_whole(read, no_number):
+    run = Run(first_call=50_000)
+    run.call("cudaMalloc", 200_000)
+    run.launch("only", 10)
+    run.calls.append(("cudaProfilerStop", run.now, 10, MAIN, no_number, 0))
+    assert parts(read(as_nsys(run)), "start_up") == {}
+
+
 def test_a_context_that_no_call_shows_is_not_the_programs_own_code(read):
     run = Run(first_call=1)
     run.call("cuInit", 50)

@@ -97,6 +97,7 @@ class _Export:
         work = _table(chain(self._kernels(), self._copies(), self._others()), WORK)
         is_operator = np.array([bool(_OPERATOR.match(name)) for name in self._names], bool)
         gpu, multiprocessors = self._gpu()
+        numbers = calls["correlation"][calls["correlation"] > 0]
         dates = self._select("TARGET_INFO_SESSION_START_TIME", "date(utcTime)")
         return Events(
             profiler="Nsight Systems",
@@ -104,7 +105,7 @@ class _Export:
             date=next((date for (date,) in dates if date), ""),
             gpu=gpu,
             multiprocessors=multiprocessors,
-            is_from_the_start=bool((calls["correlation"] < _FIRST_CALLS).any()),
+            is_from_the_start=bool((numbers < _FIRST_CALLS).any()),
             details=0,
             names=list(self._names),
             launches=list(self._launches),
