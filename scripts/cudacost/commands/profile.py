@@ -17,6 +17,7 @@ from typer.core import TyperCommand
 from cudacost.commands.options import PricesFile
 from cudacost.commands.run import new_result_path
 from cudacost.formats.files import check_writable, write_whole
+from cudacost.formats.outputs import refuse_inputs
 from cudacost.model.errors import CudacostError, MeasurementError
 from cudacost.model.messages import BestEffortStream, say, say_error
 from cudacost.output.render import Format, print_document
@@ -110,8 +111,7 @@ def _write_timeline(
     from cudacost.output.renderers.perfetto import timeline_json  # noqa: PLC0415
 
     if out:
-        if out.exists() and any(out.samefile(each) for each in (path, prices) if each):
-            raise CudacostError(f"{out}: that is an input; choose another --out")
+        refuse_inputs([out], filter(None, (path, prices)))
         _check_place(out, overwrite=overwrite)
     diagnosis = diagnose(read_profile(path, prices), within)
     content = timeline_json(diagnosis)

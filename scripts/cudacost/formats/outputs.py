@@ -44,12 +44,17 @@ def picture_mark(caption: bytes = b"") -> str:
     return f"cudacost, caption {digest}" if caption else "cudacost"
 
 
-def check_outputs(paths: Collection[Path], inputs: Iterable[Path] = (), *, force: bool) -> None:
-    """Refuse to replace an input, and without `force` any file that cudacost did not write."""
+def refuse_inputs(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """No flag lets a command write over what it reads."""
     sources = {path.resolve() for path in inputs}
     for path in paths:
         if path.resolve() in sources:
             raise CudacostError(f"{path}: is one of the inputs; write somewhere else")
+
+
+def check_outputs(paths: Collection[Path], inputs: Iterable[Path] = (), *, force: bool) -> None:
+    """Refuse to replace an input, and without `force` any file that cudacost did not write."""
+    refuse_inputs(paths, inputs)
     foreign = [] if force else [path for path in paths if path.is_file() and not _is_ours(path)]
     if foreign:
         names = ", ".join(map(str, foreign[:6]))

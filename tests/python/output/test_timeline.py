@@ -92,7 +92,7 @@ def test_out_takes_the_timeline_and_replaces_nothing_unasked(cudacost, refusal):
     assert cudacost(*call, "--out=new/a.json").out == "new/a.json\n"
     assert Path("new/a.json").read_text() == cudacost(*call).out
     assert "--force" in refusal(*call, "--out=new/a.json")
-    assert "that is an input" in refusal(*call, "--out=trace.json", "--force")
+    assert "is one of the inputs" in refusal(*call, "--out=trace.json", "--force")
 
 
 def test_a_program_is_not_run_for_a_timeline_nor_a_long_run_drawn(refusal, monkeypatch):
