@@ -22,6 +22,7 @@ constexpr const char* help_text = R"(Measures what CUDA costs on this machine.
   --timer=NAME         For device-timed cases: device (the default), which reads CUDA events,
                        or kernel, which reads the GPU's own records and adds under 1 us
   --sustained          Also runs each GPU-timed case for 2 s, for its steady time and its energy
+  --benchmark_dry_run  Takes one sample of each case
   --describe           Prints what each case measures, its timer and its axes
   --list-gpus          Prints the number, PCI address and name of each visible GPU
   --require-gpu        No usable GPU is a failure, not a skip
