@@ -86,6 +86,16 @@ def test_a_real_trace_with_stacks_a_graph_and_a_backward_thread(read):
     assert "the data loader" in places
 
 
+def test_a_real_export_with_whole_graphs_counts_them_as_kernels(read):
+    packed = RECORDED / "traces/graph.sqlite.xz"
+    Path("graph.sqlite").write_bytes(lzma.decompress(packed.read_bytes()))
+    with closing(sqlite3.connect("graph.sqlite")) as database:
+        query = "SELECT count(*), sum(end - start) FROM CUPTI_ACTIVITY_KIND_GRAPH_TRACE"
+        count, nanoseconds = database.execute(query).fetchone()
+    (part,) = (each for each in read("graph.sqlite")["breakdown"] if each["kind"] == "kernel")
+    assert (part["count"], part["seconds"]) == (count, pytest.approx(nanoseconds * 1e-9))
+
+
 @both
 def test_a_graph_is_listed_by_its_kernels(read, write):
     run = Run()
