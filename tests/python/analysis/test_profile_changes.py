@@ -6,12 +6,15 @@ from pathlib import Path
 
 import pytest
 from foreign_traces import Run, as_nsys, as_torch, reads_each_loss, reads_no_loss, steps
+from machine import MS, Machine
 from places import RECORDED
 
 from cudacost.formats.profiles.saved import profile_bytes
 from cudacost.formats.recordings import read_profile
 
 FORECAST = RECORDED / "traces/forecast.profile"
+WAITS, CURED = (RECORDED / f"traces/waits_{side}.profile" for side in ("before", "after"))
+WITHOUT_ENDS = "the run without start-up and exit"
 
 
 @pytest.fixture
@@ -40,6 +43,56 @@ def test_a_cure_is_shown_beside_its_prediction_step_for_step(compare):
     assert [(x["name"], x["after_count"], x["verdict"]) for x in report["kernels"]] == [
         ("product", 1, None)
     ]
+
+
+def test_the_noise_of_start_up_and_exit_does_not_hide_a_real_change(compare):
+    _, report = compare(WAITS, CURED)
+    whole, rest, _ = report["totals"]
+    assert (whole["verdict"], rest["verdict"]) == (None, "faster")
+    # What the program's own stopwatch printed in those two runs.
+    assert (rest["before_s"], rest["after_s"]) == pytest.approx((0.550, 0.325), rel=0.04)
+
+
+def test_host_work_that_only_moves_past_the_first_call_is_no_slowdown(compare):
+    def saved(before_ms, after_ms):
+        gpu = Machine()
+        gpu.compute(before_ms * MS)
+        gpu.make_context(200 * MS)
+        gpu.compute(after_ms * MS)
+        gpu.launch(10 * MS)
+        gpu.wait()
+        path = Path(f"{before_ms}-{after_ms}.profile")
+        path.write_bytes(profile_bytes(gpu.profile()))
+        return path
+
+    assert compare(saved(100, 0), saved(0, 100))[0] == 0
+    assert compare(saved(100, 0), saved(100, 100))[0] == 1
+
+
+def test_start_up_is_cured_by_its_variable_and_not_by_a_second_stream(compare):
+    def is_cured(after):
+        findings = compare(FORECAST, after)[1]["findings"]
+        return next(each["is_cured"] for each in findings if each["kind"] == "start_up")
+
+    chosen = replace(read_profile(FORECAST), variables={"CUDA_DEVICE_MAX_CONNECTIONS": "1"})
+    Path("chosen").write_bytes(profile_bytes(chosen))
+    assert is_cured("chosen")
+    assert not is_cured(RECORDED / "profiles/pipelined.profile")
+
+
+def test_a_part_is_placed_where_most_of_its_time_was(compare):
+    def uploads(sizes):
+        def step(run):
+            for name, took in sizes.items():
+                with run.inside(name):
+                    run.copy("upload", 2**20, took)
+
+        return steps(step)
+
+    both, rest = {"batch": 900, "labels": 100}, {"labels": 100}
+    for sides in ((both, rest), (rest, both)):
+        parts = compare(*map(uploads, sides))[1]["breakdown"]
+        assert [each["where"] for each in parts if each["kind"] == "copy"] == ["batch"]
 
 
 def test_a_slowdown_names_the_finding_that_is_new(compare):
@@ -101,7 +154,7 @@ def test_a_run_that_is_not_comparable_does_not_exit_0(compare, change):
 def test_the_parts_of_both_formats_add_up_to_their_runs(compare, cudacost):
     older = RECORDED / "profiles/forecast.profile"
     _, report = compare(older, FORECAST)
-    assert [each["name"] for each in report["totals"]] == ["the run", "a step"]
+    assert [each["name"] for each in report["totals"]] == ["the run", WITHOUT_ENDS, "a step"]
     for key, path in (("before_s", older), ("after_s", FORECAST)):
         wall_s = json.loads(cudacost("profile", path, "--format=json").out)["wall_s"]
         assert sum(each[key] for each in report["breakdown"]) == pytest.approx(wall_s)

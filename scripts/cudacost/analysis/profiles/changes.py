@@ -5,15 +5,19 @@ from dataclasses import dataclass
 
 from cudacost.analysis.comparison.findings import Verdict
 from cudacost.analysis.comparison.outcome import PROVES_NOTHING, REGRESSION
+from cudacost.analysis.profiles.breakdown import TRACING
 from cudacost.analysis.profiles.findings import Diagnosis
 from cudacost.analysis.profiles.tally import Part
 from cudacost.analysis.profiles.waste import Waste
+from cudacost.analysis.profiles.wastes.start_up import StartUp
 from cudacost.model.grouping import multimap
 
 # How far one run's time may lie from the next one's, as a share of the shorter.
 _NOISE = {"kernel": 0.1, "copy": 0.3, "calls": 0.3, "host": 0.3}
 _NOISE_OF_START_AND_EXIT = 1
 _LEAST_SHARE = 0.01
+# From this share of a run, the noise of its start-up and exit can hide a change in the rest.
+_HIDING_SHARE = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +102,8 @@ def changes_between(before: Diagnosis, after: Diagnosis) -> ProfileChanges:
         )
     first, second = (_Side(each, is_per_step=is_per_step) for each in sides)
     totals = [_total(first, second, is_judged=not obstacles)]
+    if not is_per_step and any(x.ends_s > _HIDING_SHARE * x.total_s for x in (first, second)):
+        totals.append(_total(first, second, is_judged=not obstacles, with_ends=False))
     warnings = [f"{x}: {text}" for x, each in _named(before, after) for text in each.warnings]
     if has_same_count and not is_per_step:
         in_step = (_Side(each, is_per_step=True) for each in sides)
@@ -141,6 +147,12 @@ class _Side:
     def kernels(self) -> _Amounts:
         return self._amounts(self._diagnosis.kernels)
 
+    @property
+    def ends_s(self) -> float:
+        """The time before CUDA, in start-up and in the exit, without tracing."""
+        parts = self.parts().items()
+        return sum(x.seconds for (kind, name), x in parts if kind not in _NOISE and name != TRACING)
+
     def seconds_by_kind(self) -> dict[str, float]:
         by_kind = multimap((kind, each.seconds) for (kind, _), each in self.parts().items())
         return {kind: sum(times) for kind, times in by_kind.items()}
@@ -158,12 +170,19 @@ class _Side:
         return amounts
 
 
-def _total(before: _Side, after: _Side, *, is_judged: bool) -> Change:
+def _total(before: _Side, after: _Side, *, is_judged: bool, with_ends: bool = True) -> Change:
     old, new = before.seconds_by_kind(), after.seconds_by_kind()
-    noise_s = sum(_noise(kind) * min(old[kind], new[kind]) for kind in old.keys() & new.keys())
-    least_s = max(noise_s, _NOISE["kernel"] * min(before.total_s, after.total_s))
-    verdict = _verdict(after.total_s - before.total_s, least_s) if is_judged else ""
-    return Change("total", before.name, "", before.total_s, after.total_s, 1, 1, verdict)
+    name, times = before.name, (before.total_s, after.total_s)
+    noise = {kind: _noise(kind) * min(old[kind], new[kind]) for kind in old.keys() & new.keys()}
+    if not with_ends:
+        name = f"{name} without start-up and exit"
+        times = max(before.total_s - before.ends_s, 0), max(after.total_s - after.ends_s, 0)
+        # An edit can move the host's work from one side of the first call to the other.
+        moved_s = abs(new.get("before_cuda", 0) - old.get("before_cuda", 0))
+        noise |= {"before_cuda": moved_s, "start_up": 0, "exit": 0}
+    least_s = max(sum(noise.values()), _NOISE["kernel"] * min(times), _LEAST_SHARE * before.total_s)
+    verdict = _verdict(times[1] - times[0], least_s) if is_judged else ""
+    return Change("total", name, "", *times, 1, 1, verdict)
 
 
 def _changes(before: _Amounts, after: _Amounts, least_s: float | None) -> list[Change]:
@@ -176,7 +195,8 @@ def _changes(before: _Amounts, after: _Amounts, least_s: float | None) -> list[C
             "" if least_s is None else _verdict(new.seconds - old.seconds, max(noise_s, least_s))
         )
         times, counts = (old.seconds, new.seconds), (old.count, new.count)
-        changes.append(Change(kind, name, new.where or old.where, *times, *counts, verdict))
+        where = max(new, old, key=lambda amount: amount.seconds).where
+        changes.append(Change(kind, name, where, *times, *counts, verdict))
     return sorted(changes, key=lambda change: -abs(change.seconds))
 
 
@@ -199,6 +219,11 @@ def _outcomes(before: Diagnosis, after: Diagnosis, *, is_per_step: bool) -> Iter
     for kind in dict.fromkeys(each.kind for each in (*before.findings, *after.findings)):
         predicted = _predicted(old[kind], is_per_step=is_per_step) if kind in old else None
         counts = before.occurrences.get(kind, 0), round(after.occurrences.get(kind, 0) * scale)
+        if kind == StartUp.kind and before.profile.variables == after.profile.variables:
+            # Its cure is a variable. A graph or a second stream only rules that cure out.
+            if not counts[0]:
+                continue
+            counts = counts[0], counts[0]
         yield Outcome(kind, (new | old)[kind].where, *counts, kind in old, kind in new, predicted)
 
 
