@@ -47,8 +47,10 @@ def picture_mark(caption: bytes = b"") -> str:
 def refuse_inputs(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
     """No flag lets a command write over what it reads."""
     sources = {path.resolve() for path in inputs}
+    present = [path for path in sources if path.exists()]
     for path in paths:
-        if path.resolve() in sources:
+        # One file can have two paths, as where the file system ignores case.
+        if path.resolve() in sources or (path.exists() and any(map(path.samefile, present))):
             raise CudacostError(f"{path}: is one of the inputs; write somewhere else")
 
 

@@ -93,6 +93,8 @@ def test_out_takes_the_timeline_and_replaces_nothing_unasked(cudacost, refusal):
     assert Path("new/a.json").read_text() == cudacost(*call).out
     assert "--force" in refusal(*call, "--out=new/a.json")
     assert "is one of the inputs" in refusal(*call, "--out=trace.json", "--force")
+    Path("other name.json").hardlink_to("trace.json")
+    assert "is one of the inputs" in refusal(*call, "--out=other name.json", "--force")
 
 
 def test_a_program_is_not_run_for_a_timeline_nor_a_long_run_drawn(refusal, monkeypatch):
