@@ -41,6 +41,18 @@ def refusal(cudacost):
 
 
 @pytest.fixture
+def profiled(cudacost):
+    """Give what `profile` says of a file, as JSON."""
+
+    def call(path, *flags):
+        result = cudacost("profile", path, "--format=json", *flags)
+        assert result.status == 0, result.err
+        return json.loads(result.out)
+
+    return call
+
+
+@pytest.fixture
 def result_file(tmp_path):
     def write(rows, name="result.json", **context):
         path = tmp_path / name

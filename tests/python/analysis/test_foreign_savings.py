@@ -1,6 +1,5 @@
 """A trace's savings are those of the run's cured twin, and are left out where it shows no price."""
 
-import json
 import lzma
 from pathlib import Path
 
@@ -23,11 +22,9 @@ both = pytest.mark.parametrize("write", [as_torch, as_nsys])
 
 
 @pytest.fixture
-def findings(cudacost):
+def findings(profiled):
     def call(path, *flags):
-        result = cudacost("profile", path, "--format=json", *flags)
-        assert result.status == 0, result.err
-        return {each["kind"]: each for each in json.loads(result.out)["findings"]}
+        return {each["kind"]: each for each in profiled(path, *flags)["findings"]}
 
     return call
 

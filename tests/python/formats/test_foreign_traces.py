@@ -20,16 +20,6 @@ from cudacost.formats.profiles.foreign import nsys_export, torch_trace
 both = pytest.mark.parametrize("write", [as_torch, as_nsys])
 
 
-@pytest.fixture
-def read(cudacost):
-    def call(path, *flags):
-        result = cudacost("profile", path, "--format=json", *flags)
-        assert result.status == 0, result.err
-        return json.loads(result.out)
-
-    return call
-
-
 def kernels(report):
     return {
         x["name"]: (x["count"], round(x["seconds"] * 1e6), x["where"]) for x in report["kernels"]
@@ -41,9 +31,9 @@ def parts(report, kind):
 
 
 @both
-def test_kernels_copies_and_steps_are_those_of_the_run(read, write):
+def test_kernels_copies_and_steps_are_those_of_the_run(profiled, write):
     run = steps(reads_each_loss)
-    report = read(write(run))
+    report = profiled(write(run))
     assert kernels(report) == {"product": (20, 60_000, "aten::mm")}
     assert parts(report, "copy") == {"downloads to pinned memory": 40}
     assert report["wall_s"] == pytest.approx((run.now - 1000) * 1e-6)
@@ -60,24 +50,24 @@ def test_kernels_copies_and_steps_are_those_of_the_run(read, write):
         ("mfu.sqlite.xz", 3587, 488.835e-3, 240.756e-3),
     ],
 )
-def test_public_traces_have_the_totals_that_were_counted(read, name, count, seconds, largest_s):
+def test_public_traces_have_the_totals_that_were_counted(profiled, name, count, seconds, largest_s):
     if not (path := SHARED / "other-traces" / name).exists():
         pytest.skip("the sample is absent")
     if path.suffix == ".xz":
         content, path = lzma.decompress(path.read_bytes()), Path(path.stem)
         path.write_bytes(content)
-    report = read(path)
+    report = profiled(path)
     assert sum(each["count"] for each in report["kernels"]) == count
     assert sum(each["seconds"] for each in report["kernels"]) == pytest.approx(seconds, rel=1e-5)
     assert report["kernels"][0]["seconds"] == pytest.approx(largest_s, rel=1e-5)
     assert "allocation" not in [each["kind"] for each in report["findings"]]
 
 
-def test_a_real_trace_with_stacks_a_graph_and_a_backward_thread(read):
+def test_a_real_trace_with_stacks_a_graph_and_a_backward_thread(profiled):
     path = RECORDED / "traces/steps.json.gz"
     events = json.loads(gzip.decompress(path.read_bytes()))["traceEvents"]
     times = [each["dur"] for each in events if each.get("cat") == "kernel"]
-    report = read(path)
+    report = profiled(path)
     assert sum(each["count"] for each in report["kernels"]) == len(times)
     assert sum(each["seconds"] for each in report["kernels"]) == pytest.approx(sum(times) * 1e-6)
     assert report["step"]["count"] == 3
@@ -86,24 +76,24 @@ def test_a_real_trace_with_stacks_a_graph_and_a_backward_thread(read):
     assert "the data loader" in places
 
 
-def test_a_real_export_with_whole_graphs_counts_them_as_kernels(read):
+def test_a_real_export_with_whole_graphs_counts_them_as_kernels(profiled):
     packed = RECORDED / "traces/graph.sqlite.xz"
     Path("graph.sqlite").write_bytes(lzma.decompress(packed.read_bytes()))
     with closing(sqlite3.connect("graph.sqlite")) as database:
         query = "SELECT count(*), sum(end - start) FROM CUPTI_ACTIVITY_KIND_GRAPH_TRACE"
         count, nanoseconds = database.execute(query).fetchone()
-    (part,) = (each for each in read("graph.sqlite")["breakdown"] if each["kind"] == "kernel")
+    (part,) = (each for each in profiled("graph.sqlite")["breakdown"] if each["kind"] == "kernel")
     assert (part["count"], part["seconds"]) == (count, pytest.approx(nanoseconds * 1e-9))
 
 
 @both
-def test_a_graph_is_listed_by_its_kernels(read, write):
+def test_a_graph_is_listed_by_its_kernels(profiled, write):
     run = Run()
     for _ in range(3):
         run.call("cudaGraphLaunch")
         run.queue("first", 100)
         run.queue("second", 200)
-    report = read(write(run))
+    report = profiled(write(run))
     assert {name: row[:2] for name, row in kernels(report).items()} == {
         "first": (3, 300),
         "second": (3, 600),
@@ -111,41 +101,41 @@ def test_a_graph_is_listed_by_its_kernels(read, write):
 
 
 @both
-def test_launches_that_a_graph_captures_are_not_missed_but_others_are(read, write):
+def test_launches_that_a_graph_captures_are_not_missed_but_others_are(profiled, write):
     run = Run()
     for name in ("cudaStreamBeginCapture", "cudaLaunchKernel", "cudaStreamEndCapture"):
         run.call(name)
     run.launch("only", 10)
-    assert not [each for each in read(write(run))["warnings"] if "no kernel" in each]
+    assert not [each for each in profiled(write(run))["warnings"] if "no kernel" in each]
     run.call("cudaLaunchKernel")
-    assert "1 launches have no kernel" in read(write(run))["warnings"][0]
+    assert "1 launches have no kernel" in profiled(write(run))["warnings"][0]
 
 
 @both
-def test_work_from_before_the_trace_counts_and_is_never_blamed(read, write):
+def test_work_from_before_the_trace_counts_and_is_never_blamed(profiled, write):
     run = Run(first_call=0)
     for _ in range(200):
         run.launch("earlier", 2)
     run.calls, run.correlation = [], 5000
     run.launch("later", 50)
-    report = read(write(run))
+    report = profiled(write(run))
     assert kernels(report)["earlier"] == (200, 400, "")
     assert "200 kernels and copies have no call" in report["warnings"][0]
     assert report["findings"] == []
 
 
-def test_ranks_on_two_gpus_keep_their_own_calls_and_nccl_counts_from_the_last(read):
+def test_ranks_on_two_gpus_keep_their_own_calls_and_nccl_counts_from_the_last(profiled):
     early, late = Run(process=1), Run(process=2)
     late.device = 1
     late.think(4000)
     early.launch("ncclDevKernel_AllReduce", 5000)
     late.launch("ncclDevKernel_AllReduce", 1000)
-    report = read(as_nsys(early, others=[late]))
+    report = profiled(as_nsys(early, others=[late]))
     assert kernels(report)["ncclDevKernel_AllReduce"][:2] == (2, 6000)
     assert parts(report, "kernel") == {"ncclDevKernel_AllReduce": 1000}
 
 
-def test_the_place_is_the_users_function_or_else_the_range_or_the_last_kernel(read):
+def test_the_place_is_the_users_function_or_else_the_range_or_the_last_kernel(profiled):
     run = Run()
     with (
         run.inside("/home/someone/train.py(12): step", "python_function"),
@@ -159,7 +149,7 @@ def test_the_place_is_the_users_function_or_else_the_range_or_the_last_kernel(re
             run.launch("in_range", 5)
     run.launch("void ns::bare<int>(int*)", 10)
     run.copy("download", 8, 2)
-    report = read(as_torch(run))
+    report = profiled(as_torch(run))
     assert [each["where"] for each in report["kernels"]] == [
         "aten::linear in step (train.py:12)",
         "layer N",
@@ -170,57 +160,57 @@ def test_the_place_is_the_users_function_or_else_the_range_or_the_last_kernel(re
     }
 
 
-def test_pytorchs_nvtx_ranges_are_operators_whatever_their_counters(read):
+def test_pytorchs_nvtx_ranges_are_operators_whatever_their_counters(profiled):
     run = Run()
     for number in range(2):
         with run.inside(f"aten::mul, seq = {number}, op_id = {number}"):
             run.launch("f<g()::[lambda(int) (instance 2)]::operator ()() const>(int)", 5)
-    assert kernels(read(as_nsys(run))) == {"f<g>": (2, 10, "aten::mul")}
+    assert kernels(profiled(as_nsys(run))) == {"f<g>": (2, 10, "aten::mul")}
 
 
 @both
-def test_within_keeps_one_range(read, write):
+def test_within_keeps_one_range(profiled, write):
     run = Run()
     for name in ("forward", "backward"):
         with run.inside(name):
             run.launch(f"of_{name}", 100)
             run.wait()
-    assert list(kernels(read(write(run), "--within=backward"))) == ["of_backward"]
+    assert list(kernels(profiled(write(run), "--within=backward"))) == ["of_backward"]
 
 
-def test_the_first_slow_call_of_a_whole_run_is_its_context(read):
+def test_the_first_slow_call_of_a_whole_run_is_its_context(profiled):
     def run_of(first_call):
         run = Run(first_call=first_call)
         run.call("cudaMalloc", 200_000)
         run.launch("only", 10)
-        return read(as_nsys(run))
+        return profiled(as_nsys(run))
 
     assert parts(run_of(1), "start_up") == {"creating the context": 200_000}
     assert parts(run_of(50_000), "start_up") == {}
 
 
 @pytest.mark.parametrize("no_number", [None, 0])
-def test_a_call_with_no_number_does_not_make_a_run_whole(read, no_number):
+def test_a_call_with_no_number_does_not_make_a_run_whole(profiled, no_number):
     run = Run(first_call=50_000)
     run.call("cudaMalloc", 200_000)
     run.launch("only", 10)
     run.calls.append(("cudaProfilerStop", run.now, 10, MAIN, no_number, 0))
-    assert parts(read(as_nsys(run)), "start_up") == {}
+    assert parts(profiled(as_nsys(run)), "start_up") == {}
 
 
-def test_a_context_that_no_call_shows_is_not_the_programs_own_code(read):
+def test_a_context_that_no_call_shows_is_not_the_programs_own_code(profiled):
     run = Run(first_call=1)
     run.call("cuInit", 50)
     run.think(100_000)
     run.launch("only", 10)
-    assert parts(read(as_nsys(run)), "host")["set-up, or creating the context"] == 100_000
+    assert parts(profiled(as_nsys(run)), "host")["set-up, or creating the context"] == 100_000
 
 
-def test_a_failed_allocation_is_counted_and_is_no_block(read):
+def test_a_failed_allocation_is_counted_and_is_no_block(profiled):
     run = Run()
     run.call("cudaMalloc", 500, status=2)
     run.launch("only", 10)
-    report = read(as_nsys(run))
+    report = profiled(as_nsys(run))
     assert parts(report, "calls")["cudaMalloc"] == 500
     assert "1 calls ran out of memory" in report["warnings"][0]
 
@@ -228,7 +218,7 @@ def test_a_failed_allocation_is_counted_and_is_no_block(read):
 @both
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=30)
 @given(st.integers(0, 2**32))
-def test_any_run_keeps_its_kernels_and_its_parts_add_up(read, write, seed):
+def test_any_run_keeps_its_kernels_and_its_parts_add_up(profiled, write, seed):
     chance, run = random.Random(seed), Run(first_call=seed % 2 * 5000)
     run.launch("k0", 1)
     for _ in range(chance.randrange(120)):
@@ -247,7 +237,7 @@ def test_any_run_keeps_its_kernels_and_its_parts_add_up(read, write, seed):
             ]
         )(stream)
     run.calls = [each for each in run.calls if chance.random() < 0.9]
-    report = read(write(run))
+    report = profiled(write(run))
     times = [took for name, _, took, *_ in run.work if name.startswith("k")]
     assert sum(count for count, *_ in kernels(report).values()) == len(times)
     assert sum(took for _, took, _ in kernels(report).values()) == sum(times)
@@ -275,10 +265,10 @@ def _older(event):
         ).encode(),
     ],
 )
-def test_a_trace_saved_another_way_reads_the_same(read, change):
+def test_a_trace_saved_another_way_reads_the_same(profiled, change):
     path = as_torch(steps(reads_each_loss))
     Path("other").write_bytes(change(path.read_bytes()))
-    assert read("other") == read(path)
+    assert profiled("other") == profiled(path)
 
 
 @both
@@ -297,13 +287,13 @@ def test_nothing_private_reaches_a_page_or_a_timeline(cudacost, write):
     assert "a.bin <b>" not in page
 
 
-def test_a_database_is_left_as_it_was_whatever_its_name(read):
+def test_a_database_is_left_as_it_was_whatever_its_name(profiled):
     path = as_nsys(steps(reads_each_loss))
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA journal_mode = WAL")
     path = path.rename("100% a?b#c.sqlite")
     before = path.read_bytes()
-    assert read(path)["profiler"] == "Nsight Systems"
+    assert profiled(path)["profiler"] == "Nsight Systems"
     assert path.read_bytes() == before
     assert list(Path().iterdir()) == [path]
 
